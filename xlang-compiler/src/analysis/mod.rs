@@ -1,0 +1,5 @@
+//! What is true of a nest: its dependences, the legality of a new order, and its guard.
+
+mod condition;
+
+pub use condition::Condition;

@@ -1,0 +1,3 @@
+//! Turns a planned kernel into Rust tokens.
+
+pub mod names;

@@ -1,0 +1,1 @@
+//! Reads the loop nests of a Rust function into the IR.

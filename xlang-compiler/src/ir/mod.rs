@@ -1,0 +1,25 @@
+//! The intermediate representation: a tree of loops over statements that carry their own domains.
+//!
+//! A loop has no bounds. It only orders the statements under it, each of which runs at the integer
+//! points of its [`Stmt::domain`]. A transformation is therefore a small rewrite (swap two loops,
+//! substitute a counter, add a constraint), and bounds are derived once, when a tree is lowered.
+
+mod expr;
+mod form;
+mod nest;
+mod poly;
+mod print;
+mod table;
+mod tree;
+mod ty;
+
+pub use expr::{Access, BinaryOp, Expr, ExprKind, Place, UnaryOp};
+pub use form::{LoopForm, Prefetch, Tail, Unroll, Vector};
+pub use nest::{
+    ArrayInfo, DerivedOp, FunctionInfo, InputInfo, LocalInfo, LoopInfo, Nest, ParamInfo,
+    ParamSource, Sign, StmtInfo, Storage,
+};
+pub use poly::{Monomial, Poly, Sym};
+pub use table::{ArrayId, FunctionId, InputId, LocalId, LoopId, ParamId, StmtId, Table};
+pub use tree::{Effect, Located, Loop, Node, Stmt, find_loop, find_loop_mut, loops, statements};
+pub use ty::Ty;

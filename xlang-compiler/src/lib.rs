@@ -1,0 +1,13 @@
+//! The loop compiler behind xlang's attributes. It is a plain library, so it runs without rustc.
+//!
+//! Imports point one way: `frontend` -> `ir` -> `analysis` -> `schedule` -> `plan` -> `lower` ->
+//! `codegen`.
+
+pub mod analysis;
+pub mod codegen;
+pub mod frontend;
+pub mod ir;
+pub mod kernel;
+pub mod request;
+pub mod schedule;
+pub mod target;

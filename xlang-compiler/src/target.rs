@@ -1,0 +1,90 @@
+//! The instruction sets that variants are compiled for.
+
+use crate::ir::Ty;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arch {
+    X86_64,
+    Aarch64,
+    /// Only scalar variants are compiled.
+    Other,
+}
+
+impl Arch {
+    /// Widest first.
+    pub fn isas(self) -> &'static [Isa] {
+        match self {
+            Arch::X86_64 => &[Isa::Avx512, Isa::Avx2, Isa::Sse2, Isa::Scalar],
+            Arch::Aarch64 => &[Isa::Neon, Isa::Scalar],
+            Arch::Other => &[Isa::Scalar],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Isa {
+    Scalar,
+    Sse2,
+    Avx2,
+    Avx512,
+    Neon,
+}
+
+/// What the planner and the code generator know about an instruction set.
+#[derive(Debug)]
+pub struct Machine {
+    /// As in `XLANG_ISA`, and the module of the runtime's `simd` that holds its vectors.
+    pub name: &'static str,
+    /// For `#[target_feature]`.
+    pub features: &'static str,
+    pub vector_bytes: u32,
+    pub registers: u32,
+    pub has_fma: bool,
+}
+
+impl Isa {
+    pub fn machine(self) -> &'static Machine {
+        match self {
+            Isa::Scalar => &Machine {
+                name: "scalar",
+                features: "",
+                vector_bytes: 0,
+                registers: 16,
+                has_fma: false,
+            },
+            Isa::Sse2 => &Machine {
+                name: "sse2",
+                features: "sse2",
+                vector_bytes: 16,
+                registers: 16,
+                has_fma: false,
+            },
+            Isa::Avx2 => &Machine {
+                name: "avx2",
+                features: "avx2,fma",
+                vector_bytes: 32,
+                registers: 16,
+                has_fma: true,
+            },
+            Isa::Avx512 => &Machine {
+                name: "avx512",
+                features: "avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw",
+                vector_bytes: 64,
+                registers: 32,
+                has_fma: true,
+            },
+            Isa::Neon => &Machine {
+                name: "neon",
+                features: "neon",
+                vector_bytes: 16,
+                registers: 32,
+                has_fma: true,
+            },
+        }
+    }
+
+    /// How many values of `ty` fill a register.
+    pub fn lanes(self, ty: Ty) -> u32 {
+        (self.machine().vector_bytes / ty.bytes()).max(1)
+    }
+}

@@ -1,0 +1,1 @@
+//! The attributes of xlang: tokens in, tokens and diagnostics out.

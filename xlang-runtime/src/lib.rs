@@ -1,0 +1,2 @@
+//! What generated code calls at run time. It knows nothing of the compiler.
+#![cfg_attr(not(feature = "std"), no_std)]
