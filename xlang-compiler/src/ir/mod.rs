@@ -21,5 +21,7 @@ pub use nest::{
 };
 pub use poly::{Monomial, Poly, Sym};
 pub use table::{ArrayId, FunctionId, InputId, LocalId, LoopId, ParamId, StmtId, Table};
-pub use tree::{Effect, Located, Loop, Node, Stmt, find_loop, find_loop_mut, loops, statements};
+pub use tree::{
+    Effect, Located, Loop, Node, Quotient, Stmt, find_loop, find_loop_mut, loops, statements,
+};
 pub use ty::Ty;

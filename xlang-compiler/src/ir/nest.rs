@@ -17,6 +17,8 @@ pub struct Nest {
     /// Ids grow in the order of the source text.
     pub stmts: Table<StmtId, StmtInfo>,
     pub body: Vec<Node>,
+    /// Each loop that a directive joined to another, with that one. Its name lives on as an alias.
+    pub joined: Vec<(LoopId, LoopId)>,
 }
 
 impl Nest {

@@ -25,9 +25,21 @@ pub struct Stmt {
     /// The iteration of the source that this is: a value for each of `StmtInfo::loops`, in terms of
     /// the loops that enclose the statement now.
     pub origin: Vec<Poly>,
+    /// Counters that `coalesce` has taken out of the tree. Only `origin`, subscripts and the
+    /// quotients before them in this list mention them, so no code ever computes one.
+    pub quotients: Vec<Quotient>,
     /// A condition on data. Where it is false the statement has no effect, but may still read.
     pub when: Option<Expr>,
     pub effect: Effect,
+}
+
+/// `counter` is `dividend / divisor`, rounded down. The divisor mentions parameters alone, and is
+/// positive in the statement's domain.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quotient {
+    pub counter: LoopId,
+    pub dividend: Poly,
+    pub divisor: Poly,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -99,6 +111,10 @@ impl Stmt {
     pub fn map_polys(&mut self, change: &mut impl FnMut(&Poly) -> Poly) {
         let mut apply = |poly: &mut Poly| *poly = change(poly);
         self.domain.iter_mut().chain(&mut self.origin).for_each(&mut apply);
+        for quotient in &mut self.quotients {
+            apply(&mut quotient.dividend);
+            apply(&mut quotient.divisor);
+        }
         match &mut self.effect {
             Effect::Assign(Place::Element(access), _) => access.polys_mut().for_each(&mut apply),
             Effect::Require(poly) => apply(poly),
