@@ -4,3 +4,9 @@
 /// What generated code refers to. Not part of the stable interface.
 #[doc(hidden)]
 pub use xlang_runtime as __runtime;
+
+/// A macro cannot tell Cargo which variables it reads. Naming them here rebuilds this crate, and so
+/// every crate that uses it, when one changes.
+#[doc(hidden)]
+pub const __BUILD_VARIABLES: [Option<&str>; 2] =
+    [option_env!("XLANG_BUILD"), option_env!("XLANG_LOCK")];

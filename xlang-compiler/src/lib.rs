@@ -5,6 +5,7 @@
 
 pub mod analysis;
 pub mod codegen;
+pub mod environment;
 pub mod frontend;
 pub mod ir;
 pub mod kernel;
