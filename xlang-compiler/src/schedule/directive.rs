@@ -7,8 +7,8 @@ pub struct Schedule(pub Vec<Directive>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LoopName {
-    /// `j`, or `j.2`. A number stays with its loop through every directive; loops that a directive
-    /// splits off take the next free numbers.
+    /// `j`, which means every loop of that name, or `j.2`. A number stays with its loop through
+    /// every directive; loops that a directive splits off take the next free numbers.
     Variable(String, Option<u32>),
     /// `'rows`, without the tick.
     Label(String),
@@ -17,6 +17,27 @@ pub enum LoopName {
 impl LoopName {
     pub fn of(nest: &Nest, id: LoopId) -> LoopName {
         LoopName::Variable(nest.loops[id].name.clone(), nest.loop_number(id))
+    }
+
+    /// Every loop that has or had this name, whether it is still in the tree or not.
+    pub(super) fn matches(&self, nest: &Nest) -> Vec<LoopId> {
+        let named = nest.loops.iter().filter(|(_, info)| match self {
+            LoopName::Variable(name, _) => info.name == *name,
+            LoopName::Label(label) => info.label.as_ref() == Some(label),
+        });
+        let ids = named.map(|(id, _)| id);
+        match self {
+            LoopName::Variable(_, Some(number)) => {
+                ids.zip(1..).filter(|(_, at)| at == number).map(|(id, _)| id).collect()
+            }
+            _ => ids.collect(),
+        }
+    }
+
+    /// The name that `tile` gives to the loop within a block of this one.
+    pub(super) fn within_tile(&self) -> String {
+        let (LoopName::Variable(name, _) | LoopName::Label(name)) = self;
+        format!("{}_in", name.trim_start_matches("r#").trim_end_matches('_'))
     }
 }
 
@@ -42,7 +63,7 @@ pub enum Directive {
     Fuse(LoopName, LoopName),
     Fission(LoopName),
     Coalesce(LoopName, LoopName),
-    /// With no width, a vector fills a register with the widest data type under the loop.
+    /// A vector fills a register with the widest data type under the loop, up to `width` lanes.
     Vectorize {
         target: LoopName,
         width: Option<u32>,

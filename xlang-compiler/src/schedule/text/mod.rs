@@ -1,0 +1,31 @@
+//! The one text form of schedules, for attributes, the lock file and logs.
+
+mod call;
+mod number;
+mod print;
+mod read;
+
+pub(super) use call::{Argument, Call, split_arguments};
+pub(super) use number::{Values, evaluate};
+pub(super) use read::read_directive;
+
+use super::Schedule;
+use proc_macro2::TokenStream;
+use std::str::FromStr;
+
+/// The text of the schedule that changes nothing.
+pub(super) const IDENTITY: &str = "identity";
+
+/// Reads a schedule in which every number is chosen.
+impl FromStr for Schedule {
+    type Err = syn::Error;
+
+    fn from_str(text: &str) -> syn::Result<Schedule> {
+        let tokens: TokenStream = text.parse()?;
+        let mut directives = Vec::new();
+        for item in split_arguments(tokens)?.into_iter().filter(|item| !item.is_word(IDENTITY)) {
+            directives.push(read_directive(&Call::parse(&item)?, &Values::new())?);
+        }
+        Ok(Schedule(directives))
+    }
+}
