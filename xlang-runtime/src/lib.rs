@@ -4,3 +4,6 @@
 pub mod views;
 
 pub use views::Rows;
+
+pub mod buffer;
+pub mod simd;

@@ -1,0 +1,105 @@
+//! Each register's operations against their definitions.
+
+use super::*;
+
+/// Distinct values, exact in every type of lane.
+fn numbers<T: From<u8>>() -> Vec<T> {
+    (0..=255).map(T::from).collect()
+}
+
+unsafe fn lanes<V: Vector>(vector: V) -> Vec<V::Lane> {
+    (0..V::LANES).map(|lane| vector.lane(lane)).collect()
+}
+
+unsafe fn check_masks<V: Vector<Lane: From<u8> + core::fmt::Debug>>() {
+    let mut data = numbers::<V::Lane>();
+    let (a, b) = (V::load(data.as_mut_ptr(), 1), V::load(data.as_mut_ptr(), 100));
+    for mask in [0, 1, !0, 0x9d5c_e3a1_7b26_48f6, first_lanes(3)] {
+        let pick = |set: V, clear: V| -> Vec<_> {
+            (0..V::LANES)
+                .map(|l| if mask >> l & 1 != 0 { set.lane(l) } else { clear.lane(l) })
+                .collect()
+        };
+        assert_eq!(lanes(V::select(mask, a, b)), pick(a, b));
+        assert_eq!(lanes(V::load_masked(data.as_mut_ptr().add(1), mask)), pick(a, V::zero()));
+        let mut stored = lanes(b);
+        V::store_masked(stored.as_mut_ptr(), mask, a);
+        assert_eq!(stored, pick(a, b));
+        let lower = V::test(V::select(mask, a, b), b, PartialOrd::lt);
+        assert_eq!(lower & first_lanes(V::LANES as i64), mask & first_lanes(V::LANES as i64));
+    }
+}
+
+unsafe fn check_layouts<V: Vector<Lane = f32>>() {
+    let mut data = numbers::<f32>();
+    let from = data.as_mut_ptr();
+    let column = |first: usize, stride: usize| -> Vec<_> {
+        (0..V::LANES).map(|l| (first + l * stride) as f32).collect()
+    };
+
+    let columns = V::load_transposed::<4>(from, 11);
+    assert_eq!(columns.map(|v| lanes(v)), [0, 1, 2, 3].map(|c| column(c, 11)));
+    let mut stored = vec![0.0; 256];
+    V::store_transposed(stored.as_mut_ptr(), 11, columns);
+    assert!(
+        (0..256).all(|i| stored[i] == if i % 11 < 4 && i / 11 < V::LANES { i as f32 } else { 0.0 })
+    );
+
+    let fields = V::load_interleaved::<3, 3>(from);
+    assert_eq!(fields.map(|v| lanes(v)), [0, 1, 2].map(|f| column(f, 3)));
+    assert_eq!(lanes(V::load_interleaved::<3, 1>(from)[0]), column(0, 3));
+    V::store_interleaved(stored.as_mut_ptr(), fields);
+    assert_eq!(stored[..3 * V::LANES], data[..3 * V::LANES]);
+
+    let folded = V::load_parts::<2, 1, 2>([from.add(7), from.add(9)]);
+    assert_eq!((folded.lane(0), folded.lane(1), folded.lane(V::LANES / 2)), (7.0, 0.0, 9.0));
+    assert_eq!(V::load(from, 0).reduce(|a, b| a + b), column(0, 1).iter().sum());
+}
+
+unsafe fn check_special_values<V: Floats<Lane = f64>>() {
+    let values = [f64::NAN, f64::INFINITY, -1.5, 0.0, 5e-324];
+    let same = |vector: V, scalar: f64| {
+        vector.lane(1).to_bits() == scalar.to_bits() || scalar.is_nan() && vector.lane(1).is_nan()
+    };
+    for (x, y) in values.into_iter().flat_map(|x| values.map(|y| (x, y))) {
+        let (a, b) = (V::broadcast(x), V::broadcast(y));
+        assert!(same(V::min(a, b), x.min(y)) && same(V::max(a, b), x.max(y)), "{x} {y}");
+        assert!(same(V::neg(a), -x) && same(V::abs(a), x.abs()), "{x}");
+        assert_eq!(
+            [V::eq(a, b), V::lt(a, b), V::le(a, b)].map(|m| m & 1 != 0),
+            [x == y, x < y, x <= y]
+        );
+    }
+}
+
+macro_rules! check {
+    ($register:ident) => {
+        // SAFETY: the caller has checked the CPU, and every access is within `numbers`.
+        unsafe {
+            check_masks::<$register<u8>>();
+            check_masks::<$register<i16>>();
+            check_masks::<$register<f32>>();
+            check_masks::<$register<u64>>();
+            check_layouts::<$register<f32>>();
+            check_special_values::<$register<f64>>();
+        }
+    };
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn registers_match_their_definitions() {
+    check!(Xmm);
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        check!(Ymm);
+    }
+    if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512dq") {
+        check!(Zmm);
+    }
+}
+
+#[test]
+#[cfg(target_arch = "aarch64")]
+fn registers_match_their_definitions() {
+    check!(Neon);
+}

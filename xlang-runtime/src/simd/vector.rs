@@ -1,0 +1,160 @@
+//! What every vector can do, defined lane by lane.
+
+use super::{Fused, Lane};
+
+/// One bit for each lane, lane 0 lowest. Bits past the last lane mean nothing.
+pub type Mask = u64;
+
+/// The first `count` lanes; none if it is negative.
+#[inline(always)]
+pub fn first_lanes(count: i64) -> Mask {
+    if count >= 64 { !0 } else { !(!0 << count.max(0)) }
+}
+
+/// A type that is nothing but lanes. It is not exported, so no other type can claim to be one.
+pub trait Register: Copy {
+    type Lane: Lane;
+}
+
+/// Repeats `$body` with `$index` from 0 up to `$count`. An iterator would cost users compile time.
+macro_rules! each {
+    ($index:ident < $count:expr => $body:expr) => {{
+        let mut $index = 0;
+        while $index < $count {
+            $body;
+            $index += 1;
+        }
+    }};
+}
+pub(super) use each;
+
+/// Those of the first `LANES` lanes that pass `test`.
+#[inline(always)]
+pub fn lanes_where<const LANES: usize>(test: impl Fn(usize) -> bool) -> Mask {
+    let mut mask = 0;
+    each!(lane < LANES => mask |= Mask::from(test(lane)) << lane);
+    mask
+}
+
+/// A SIMD vector. It lives in a register-typed field, which is what makes LLVM rebuild the loops
+/// below into single instructions.
+pub trait Vector: Register {
+    const LANES: usize = size_of::<Self>() / size_of::<Self::Lane>();
+
+    #[inline(always)]
+    unsafe fn zero() -> Self {
+        core::mem::zeroed()
+    }
+
+    #[inline(always)]
+    unsafe fn lane(&self, lane: usize) -> Self::Lane {
+        *(self as *const Self as *const Self::Lane).add(lane)
+    }
+
+    #[inline(always)]
+    unsafe fn from_fn(value: impl Fn(usize) -> Self::Lane) -> Self {
+        let mut vector = Self::zero();
+        each!(lane < Self::LANES => *(&raw mut vector as *mut Self::Lane).add(lane) = value(lane));
+        vector
+    }
+
+    #[inline(always)]
+    unsafe fn splat(value: Self::Lane) -> Self {
+        Self::from_fn(|_| value)
+    }
+
+    #[inline(always)]
+    unsafe fn map<A: Vector>(a: A, op: impl Fn(A::Lane) -> Self::Lane) -> Self {
+        Self::from_fn(|lane| op(a.lane(lane)))
+    }
+
+    #[inline(always)]
+    unsafe fn zip<A: Vector>(a: A, b: A, op: impl Fn(A::Lane, A::Lane) -> Self::Lane) -> Self {
+        Self::from_fn(|lane| op(a.lane(lane), b.lane(lane)))
+    }
+
+    /// Combines the lanes pairwise, by halves.
+    #[inline(always)]
+    unsafe fn reduce(mut self, op: impl Fn(Self::Lane, Self::Lane) -> Self::Lane) -> Self::Lane {
+        each!(round < Self::LANES.ilog2() => {
+            let half = Self::LANES >> (round + 1);
+            self = Self::zip(self, Self::from_fn(|lane| self.lane(lane ^ half)), &op);
+        });
+        self.lane(0)
+    }
+
+    #[inline(always)]
+    unsafe fn test(a: Self, b: Self, test: impl Fn(&Self::Lane, &Self::Lane) -> bool) -> Mask {
+        Self::zip(a, b, |a, b| if test(&a, &b) { Lane::ONES } else { Lane::ZERO }).top_bits()
+    }
+
+    #[inline(always)]
+    unsafe fn top_bits(self) -> Mask {
+        let mut mask = 0;
+        each!(lane < Self::LANES => mask |= Mask::from(self.lane(lane).top_bit()) << lane);
+        mask
+    }
+
+    #[inline(always)]
+    unsafe fn select(mask: Mask, set: Self, clear: Self) -> Self {
+        Self::from_fn(|lane| if mask >> lane & 1 != 0 { set.lane(lane) } else { clear.lane(lane) })
+    }
+
+    /// Inactive lanes are zero.
+    #[inline(always)]
+    unsafe fn load_masked(from: *mut Self::Lane, mask: Mask) -> Self {
+        Self::gather(mask, |lane| from.wrapping_add(lane))
+    }
+
+    #[inline(always)]
+    unsafe fn store_masked(to: *mut Self::Lane, mask: Mask, value: Self) {
+        Self::scatter(mask, |lane| to.wrapping_add(lane), value);
+    }
+
+    /// Inactive lanes are zero, and their addresses are not computed.
+    #[inline(always)]
+    unsafe fn gather(mask: Mask, address: impl Fn(usize) -> *mut Self::Lane) -> Self {
+        Self::from_fn(|lane| if mask >> lane & 1 != 0 { *address(lane) } else { Lane::ZERO })
+    }
+
+    /// Stores in the order of the lanes.
+    #[inline(always)]
+    unsafe fn scatter(mask: Mask, address: impl Fn(usize) -> *mut Self::Lane, value: Self) {
+        each!(lane < Self::LANES => if mask >> lane & 1 != 0 { *address(lane) = value.lane(lane) });
+    }
+}
+
+/// The arithmetic that hot loops are made of, as intrinsics: those compile fastest.
+pub trait Floats: Vector<Lane: Fused> {
+    unsafe fn broadcast(value: Self::Lane) -> Self;
+    unsafe fn add(a: Self, b: Self) -> Self;
+    unsafe fn sub(a: Self, b: Self) -> Self;
+    unsafe fn mul(a: Self, b: Self) -> Self;
+    unsafe fn div(a: Self, b: Self) -> Self;
+    unsafe fn sqrt(a: Self) -> Self;
+    unsafe fn neg(a: Self) -> Self;
+    unsafe fn abs(a: Self) -> Self;
+    /// As `f64::min` compiles on this architecture: a NaN loses.
+    unsafe fn min(a: Self, b: Self) -> Self;
+    unsafe fn max(a: Self, b: Self) -> Self;
+    unsafe fn eq(a: Self, b: Self) -> Mask;
+    unsafe fn lt(a: Self, b: Self) -> Mask;
+    unsafe fn le(a: Self, b: Self) -> Mask;
+
+    /// Only for a CPU with fused multiply-add.
+    #[inline(always)]
+    unsafe fn mul_add(a: Self, b: Self, c: Self) -> Self {
+        Self::from_fn(|lane| Fused::fused(a.lane(lane), b.lane(lane), c.lane(lane)))
+    }
+}
+
+/// A vector that is smaller than any register: the narrow side of a conversion.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Narrow<T, const LANES: usize>([T; LANES]);
+
+impl<T: Lane, const LANES: usize> Register for Narrow<T, LANES> {
+    type Lane = T;
+}
+
+impl<T: Lane, const LANES: usize> Vector for Narrow<T, LANES> {}
