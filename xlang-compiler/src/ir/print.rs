@@ -113,7 +113,8 @@ impl Nest {
         }
     }
 
-    fn show_header(&self, header: &Loop) -> String {
+    /// The loop's form in parentheses, after a space; or nothing.
+    pub fn show_marks(&self, header: &Loop) -> String {
         let form = &header.form;
         let mut marks = Vec::new();
         if let Some(vector) = form.vector {
@@ -135,9 +136,7 @@ impl Nest {
         marks.extend(
             prefetches.map(|p| format!("prefetch {} +{}", self.arrays[p.array].name, p.distance)),
         );
-        let marks =
-            if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
-        format!("for {}{marks}", self.show_sym(header.id.into()))
+        if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) }
     }
 
     fn write_nodes(&self, out: &mut fmt::Formatter, nodes: &[Node], depth: usize) -> fmt::Result {
@@ -145,7 +144,8 @@ impl Nest {
         for node in nodes {
             match node {
                 Node::Loop(inner) => {
-                    writeln!(out, "{indent}{}", self.show_header(inner))?;
+                    let name = self.show_sym(inner.id.into());
+                    writeln!(out, "{indent}for {name}{}", self.show_marks(inner))?;
                     self.write_nodes(out, &inner.body, depth + 1)?;
                 }
                 Node::Stmt(stmt) => {

@@ -1,5 +1,6 @@
 //! A schedule with every number chosen: what the planner makes, and what a variant is compiled from.
 
+use super::rule::{self, Rule};
 use crate::ir::{LoopId, Nest, Tail, Unroll};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -78,4 +79,70 @@ pub enum Directive {
         within: LoopName,
         distance: u32,
     },
+    /// Replaces each match of the rule once.
+    Rewrite(Rule),
+    /// Rewrites until none of the rules matches.
+    Repeat(Vec<Rule>),
+}
+
+impl Directive {
+    /// The user's rules among it. They alone can drop or repeat work.
+    pub fn rules(&self) -> &[Rule] {
+        match self {
+            Directive::Rewrite(rule) => std::slice::from_ref(rule),
+            Directive::Repeat(rules) => rules,
+            _ => &[],
+        }
+    }
+
+    /// The loops that it needs.
+    pub fn loops(&self) -> Vec<LoopName> {
+        let patterns = self.rules().iter().flat_map(|rule| rule::loop_names(&rule.pattern));
+        let mut names: Vec<_> = patterns.cloned().collect();
+        if self.rules().is_empty() {
+            self.clone().rename(&mut |name| names.push(name.clone()));
+        }
+        names
+    }
+
+    pub(super) fn array(&self) -> Option<&str> {
+        match self {
+            Directive::Pack { array, .. } | Directive::Prefetch { array, .. } => Some(array),
+            _ => None,
+        }
+    }
+
+    /// The names that it gives to loops.
+    pub(super) fn new_names(&self) -> Vec<String> {
+        match self {
+            Directive::Stripmine(_, _, inner) => vec![inner.clone()],
+            Directive::Tile(sizes) => sizes.iter().map(|(name, _)| name.within_tile()).collect(),
+            _ => {
+                let names =
+                    self.rules().iter().flat_map(|rule| rule::loop_names(&rule.replacement));
+                names.map(LoopName::to_string).collect()
+            }
+        }
+    }
+
+    pub(super) fn rename(&mut self, change: &mut impl FnMut(&mut LoopName)) {
+        use Directive::*;
+        let mut in_rule = |rule: &mut Rule| {
+            rule::rename(&mut rule.pattern, change);
+            rule::rename(&mut rule.replacement, change);
+        };
+        match self {
+            Rewrite(rule) => in_rule(rule),
+            Repeat(rules) => rules.iter_mut().for_each(in_rule),
+            Unroll(l, _) | Jam(l, _) | Stripmine(l, ..) | Shift(l, _) | Peel(l, _) => change(l),
+            Reverse(l) | Fission(l) | Vectorize { target: l, .. } => change(l),
+            Pack { before: l, .. } | Prefetch { within: l, .. } => change(l),
+            Interchange(a, b) | Fuse(a, b) | Coalesce(a, b) | Skew { target: a, outer: b, .. } => {
+                change(a);
+                change(b);
+            }
+            Tile(sizes) => sizes.iter_mut().for_each(|(l, _)| change(l)),
+            Order(loops) => loops.iter_mut().for_each(change),
+        }
+    }
 }

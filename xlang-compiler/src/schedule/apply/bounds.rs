@@ -57,7 +57,7 @@ impl<'a> Inside<'a> {
     }
 }
 
-fn without_inner_loops(stmt: &Located<Stmt>) -> Vec<Poly> {
+pub fn without_inner_loops(stmt: &Located<Stmt>) -> Vec<Poly> {
     let inner = stmt.loops.iter().rev();
     inner.fold(stmt.item.domain.clone(), |domain, inner| solver::eliminate(&domain, inner.id))
 }

@@ -9,7 +9,10 @@ use crate::ir::{
 };
 
 /// The most statements that directives may copy a nest up to.
-const MAX_STATEMENTS: usize = 512;
+const MAX_STATEMENTS: usize = 256;
+
+/// The most loops that they may put around a statement.
+const MAX_DEPTH: usize = 16;
 
 const IN_TREE: &str = "names resolve to loops of the tree";
 
@@ -87,14 +90,18 @@ pub fn require_moderate(nodes: &mut [Node]) -> Applied {
         });
     });
     if !moderate {
-        misfit!("this makes an index too large: a coefficient passes the limit of 2^48");
+        misfit!("a coefficient of an index grows past the limit of 2^48");
     }
     Ok(())
 }
 
-pub fn require_few_statements(nest: &Nest) -> Applied {
-    if statements(&nest.body).len() > MAX_STATEMENTS {
-        misfit!("this grows the nest past the limit of {MAX_STATEMENTS} statements");
+pub fn require_small(nodes: &[Node]) -> Applied {
+    let all = statements(nodes);
+    if all.len() > MAX_STATEMENTS {
+        misfit!("the nest grows past the limit of {MAX_STATEMENTS} statements");
+    }
+    if all.iter().any(|stmt| stmt.loops.len() > MAX_DEPTH) {
+        misfit!("the nest grows past the limit of {MAX_DEPTH} loops around a statement");
     }
     Ok(())
 }

@@ -5,13 +5,17 @@ mod coalesce;
 mod edit;
 mod marks;
 mod names;
+mod outline;
 mod reindex;
 mod reorder;
+mod rewrite;
 mod split;
 
 pub use bounds::max_trips;
 pub(super) use marks::MAX_COPIES;
 pub use marks::{verify, widest_type};
+pub(super) use names::{array_matches, loop_list};
+pub use outline::outline;
 
 use super::Directive;
 use crate::ir::Nest;
@@ -54,6 +58,7 @@ pub(super) use misfit;
 
 /// Rewrites the nest as the directive says. After an error the nest is fit only to be dropped.
 pub fn apply(nest: &mut Nest, directive: &Directive, isa: Isa) -> Result<(), ApplyError> {
+    use marks::narrow_vectors;
     use names::for_each;
     match directive {
         Directive::Unroll(name, by) => for_each(nest, name, |nest, l| marks::unroll(nest, l, *by)),
@@ -72,9 +77,13 @@ pub fn apply(nest: &mut Nest, directive: &Directive, isa: Isa) -> Result<(), App
             for_each(nest, name, |nest, l| split::peel(nest, l, *count))
         }
         Directive::Fuse(a, b) => {
-            split::fuse(nest, a, b)?;
-            marks::narrow_vectors(&mut nest.body, isa);
-            Ok(())
+            split::fuse(nest, a, b).map(|()| narrow_vectors(&mut nest.body, isa))
+        }
+        Directive::Rewrite(rule) => {
+            rewrite::rewrite(nest, rule).map(|()| narrow_vectors(&mut nest.body, isa))
+        }
+        Directive::Repeat(rules) => {
+            rewrite::repeat(nest, rules).map(|()| narrow_vectors(&mut nest.body, isa))
         }
         Directive::Fission(name) => for_each(nest, name, |nest, l| {
             split::fission(nest, l);

@@ -4,17 +4,24 @@ use super::{Applied, edit, misfit};
 use crate::ir::{ArrayId, LoopId, Nest, find_loop, loops};
 use crate::schedule::LoopName;
 
-/// The loops of the tree that have this name: at least one.
-pub fn resolve(nest: &Nest, name: &LoopName) -> Applied<Vec<LoopId>> {
+/// The loops that have this name, or that such a loop was joined to.
+pub fn meanings(nest: &Nest, name: &LoopName) -> Vec<LoopId> {
     let mut found = Vec::new();
     for mut id in name.matches(nest) {
         while let Some(&(_, host)) = nest.joined.iter().find(|&&(guest, _)| guest == id) {
             id = host;
         }
-        if !found.contains(&id) && find_loop(&nest.body, id).is_some() {
+        if !found.contains(&id) {
             found.push(id);
         }
     }
+    found
+}
+
+/// The loops of the tree that the name means: at least one.
+pub fn resolve(nest: &Nest, name: &LoopName) -> Applied<Vec<LoopId>> {
+    let mut found = meanings(nest, name);
+    found.retain(|&id| find_loop(&nest.body, id).is_some());
     if found.is_empty() {
         misfit!("there is no loop `{name}`; the loops are {}", loop_list(nest));
     }
@@ -50,12 +57,15 @@ pub fn require_free(nest: &Nest, host: LoopId, name: &str) -> Applied {
     Ok(())
 }
 
+pub fn array_matches(nest: &Nest, name: &str) -> Vec<ArrayId> {
+    let letters = |text: &str| text.replace(char::is_whitespace, "");
+    let named = nest.arrays.iter().filter(|(_, info)| letters(&info.name) == letters(name));
+    named.map(|(id, _)| id).collect()
+}
+
 /// The arrays that have this name: at least one.
 pub fn arrays(nest: &Nest, name: &str) -> Applied<Vec<ArrayId>> {
-    let letters = |text: &str| text.replace(char::is_whitespace, "");
-    let wanted = letters(name);
-    let named = nest.arrays.iter().filter(|(_, info)| letters(&info.name) == wanted);
-    let found: Vec<_> = named.map(|(id, _)| id).collect();
+    let found = array_matches(nest, name);
     if found.is_empty() {
         let known: Vec<_> =
             nest.arrays.iter().map(|(_, info)| format!("`{}`", info.name)).collect();

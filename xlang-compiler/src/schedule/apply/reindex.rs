@@ -7,13 +7,7 @@ use crate::analysis::solver;
 use crate::ir::{Loop, LoopId, Nest, Node, Poly};
 use crate::schedule::LoopName;
 
-/// The most loops that directives may put around a statement.
-const MAX_DEPTH: usize = 24;
-
 pub fn stripmine(nest: &mut Nest, id: LoopId, size: u32, inner_name: String) -> Applied {
-    if edit::path(nest, id).len() + height(&edit::get(nest, id).body) >= MAX_DEPTH {
-        misfit!("this passes the limit of {MAX_DEPTH} loops around a statement");
-    }
     let inner = edit::new_loop(nest, id, inner_name);
     let target = edit::get_mut(nest, id);
     let (block, offset, size) = (Poly::from(id), Poly::from(inner), i128::from(size));
@@ -33,12 +27,8 @@ pub fn stripmine(nest: &mut Nest, id: LoopId, size: u32, inner_name: String) -> 
     // The other marks are about consecutive iterations, which the inner loop now runs.
     target.form.packs = std::mem::take(&mut form.packs);
     target.body = vec![Node::Loop(Loop { id: inner, form, body })];
-    edit::require_moderate(&mut target.body)
-}
-
-fn height(nodes: &[Node]) -> usize {
-    let of = |node: &Node| if let Node::Loop(inner) = node { 1 + height(&inner.body) } else { 0 };
-    nodes.iter().map(of).max().unwrap_or(0)
+    edit::require_moderate(&mut target.body)?;
+    edit::require_small(&nest.body)
 }
 
 /// The same constraint without the offset in the block, if it cuts no block in two.

@@ -24,7 +24,7 @@ pub fn peel(nest: &mut Nest, id: LoopId, count: i64) -> Applied {
             nodes.insert(usize::from(side == Side::Lower), Node::Loop(rest));
             nodes
         });
-        edit::require_few_statements(nest)?;
+        edit::require_small(&nest.body)?;
     }
     Ok(())
 }

@@ -2,33 +2,50 @@
 
 use crate::schedule::LoopName;
 use proc_macro2::{Delimiter, Ident, Spacing, Span, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use std::fmt::Display;
 
 /// The most tokens in one argument, and the deepest that brackets nest in it. Both bound recursion.
 const MAX_TOKENS: usize = 512;
 const MAX_NESTING: usize = 32;
 
+/// The first and the last token of a stretch of the user's text.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent(pub Span, pub Span);
+
+impl Extent {
+    pub fn of(text: impl ToTokens) -> Extent {
+        let mut spans = text.into_token_stream().into_iter().map(|token| token.span());
+        let first = spans.next().unwrap_or_else(Span::call_site);
+        Extent(first, spans.last().unwrap_or(first))
+    }
+
+    /// An error that underlines all of it.
+    pub fn error(self, message: impl Display) -> syn::Error {
+        let ends = [self.0, self.1].map(|span| Ident::new("end", span));
+        syn::Error::new_spanned(quote!(#(#ends)*), message)
+    }
+}
+
 /// `name(arguments)`.
 #[derive(Clone, Debug)]
 pub struct Call {
     pub name: Ident,
     pub arguments: Vec<Argument>,
-    /// Of the parentheses.
-    pub end: Span,
+    pub extent: Extent,
 }
 
 impl Call {
     pub fn parse(item: &Argument) -> syn::Result<Call> {
         match &item.0[..] {
             [TokenTree::Ident(name)] => {
-                Ok(Call { name: name.clone(), arguments: Vec::new(), end: name.span() })
+                Ok(Call { name: name.clone(), arguments: Vec::new(), extent: Extent::of(item) })
             }
             [TokenTree::Ident(name), TokenTree::Group(group)]
-                if group.delimiter() == Delimiter::Parenthesis =>
+                if matches!(group.delimiter(), Delimiter::Parenthesis | Delimiter::Brace) =>
             {
                 let arguments = split_arguments(group.stream())?;
-                Ok(Call { name: name.clone(), arguments, end: group.span() })
+                Ok(Call { name: name.clone(), arguments, extent: Extent::of(item) })
             }
             [TokenTree::Ident(_), TokenTree::Group(_), next, ..] => {
                 Err(syn::Error::new(next.span(), "expected a comma between directives"))
@@ -37,10 +54,9 @@ impl Call {
         }
     }
 
-    /// An error that underlines the whole call.
-    pub fn error(&self, message: impl Display) -> syn::Error {
-        let ends = [self.name.clone(), Ident::new("end", self.end)];
-        syn::Error::new_spanned(quote::quote!(#(#ends)*), message)
+    pub fn to_argument(&self) -> Argument {
+        let Call { name, arguments, .. } = self;
+        Argument(quote!(#name(#(#arguments),*)).into_iter().collect())
     }
 }
 
@@ -62,6 +78,16 @@ pub fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident == word)
 }
 
+/// Every identifier, at any depth.
+pub fn idents(tokens: TokenStream) -> Vec<Ident> {
+    let each = tokens.into_iter().flat_map(|token| match token {
+        TokenTree::Ident(ident) => vec![ident],
+        TokenTree::Group(group) => idents(group.stream()),
+        _ => Vec::new(),
+    });
+    each.collect()
+}
+
 /// Splits at commas, of which one may trail.
 pub fn split_arguments(tokens: TokenStream) -> syn::Result<Vec<Argument>> {
     let (mut arguments, mut current) = (Vec::new(), Vec::new());
@@ -81,17 +107,16 @@ pub fn split_arguments(tokens: TokenStream) -> syn::Result<Vec<Argument>> {
     Ok(arguments)
 }
 
-/// Opens the invisible group that `macro_rules!` puts around an argument which is all there is so far.
+/// Opens the invisible group that `macro_rules!` puts around an argument. Arithmetic gets parentheses
+/// in its place.
 fn push_visible(tokens: &mut Vec<TokenTree>, token: TokenTree) {
     match token {
         TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
-            let inner: Vec<_> = group.stream().into_iter().collect();
-            let is_arithmetic =
-                inner.iter().skip(1).any(|t| "+-*/%<>".chars().any(|c| is_punct(t, c)));
-            if is_arithmetic {
-                tokens.push(group.into());
+            let inner = Argument(group.stream().into_iter().collect());
+            if inner.is_arithmetic() {
+                tokens.extend(quote::quote_spanned!(group.span()=> (#inner)));
             } else {
-                inner.into_iter().for_each(|token| push_visible(tokens, token));
+                inner.0.into_iter().for_each(|token| push_visible(tokens, token));
             }
         }
         token => tokens.push(token),
@@ -99,6 +124,19 @@ fn push_visible(tokens: &mut Vec<TokenTree>, token: TokenTree) {
 }
 
 impl Argument {
+    /// Tokens that stand for text which the user left out at `span`.
+    pub fn of_text(text: &str, span: Span) -> syn::Result<Argument> {
+        let mut tokens: Vec<_> = text.parse::<TokenStream>()?.into_iter().collect();
+        tokens.iter_mut().for_each(|token| token.set_span(span));
+        Ok(Argument(tokens))
+    }
+
+    /// Whether it has an operator, and so needs parentheses to be an operand.
+    pub fn is_arithmetic(&self) -> bool {
+        let is_operator = |token| "+-*/%<>".chars().any(|symbol| is_punct(token, symbol));
+        self.0.iter().skip(1).any(is_operator)
+    }
+
     pub fn error(&self, message: impl Display) -> syn::Error {
         syn::Error::new_spanned(self, message)
     }

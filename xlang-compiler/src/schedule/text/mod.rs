@@ -4,10 +4,11 @@ mod call;
 mod number;
 mod print;
 mod read;
+mod rule;
 
-pub(super) use call::{Argument, Call, split_arguments};
+pub(super) use call::{Argument, Call, Extent, idents, is_punct, is_word, split_arguments};
 pub(super) use number::{Values, evaluate};
-pub(super) use read::read_directive;
+pub(super) use read::{directive_names, read_directive};
 
 use super::Schedule;
 use proc_macro2::TokenStream;

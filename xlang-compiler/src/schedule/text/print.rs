@@ -62,6 +62,8 @@ impl Display for Directive {
             Directive::Prefetch { array, within, distance } => {
                 write!(out, "prefetch({array}, {within}, {distance})")
             }
+            Directive::Rewrite(rule) => rule.fmt(out),
+            Directive::Repeat(rules) => write!(out, "repeat({})", list(rules)),
         }
     }
 }

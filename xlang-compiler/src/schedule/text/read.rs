@@ -1,6 +1,7 @@
 //! From a call and the values of the parameters to a directive.
 
 use super::print::list;
+use super::rule::read_rule;
 use super::{Argument, Call, Values, evaluate};
 use crate::ir::{Tail, Unroll};
 use crate::schedule::Directive;
@@ -12,7 +13,7 @@ use std::ops::RangeInclusive;
 const MAX_NUMBER: i64 = 1 << 20;
 
 /// Every directive, as an example of its arguments.
-pub const USAGES: [&str; 17] = [
+const USAGES: [&str; 19] = [
     "unroll(j, 4)",
     "jam(i, 4)",
     "stripmine(i, 32, ii)",
@@ -30,7 +31,13 @@ pub const USAGES: [&str; 17] = [
     "vectorize(j, width = 4, tail = fold)",
     "pack(b, i)",
     "prefetch(b, i, 8)",
+    "rewrite(for i in LO..HI { BODY } => ..)",
+    "repeat(rewrite(..))",
 ];
+
+pub fn directive_names() -> impl Iterator<Item = &'static str> {
+    USAGES.into_iter().filter_map(|usage| usage.split('(').next())
+}
 
 pub fn read_directive(call: &Call, values: &Values) -> syn::Result<Directive> {
     let number = |argument: &Argument, what: &str, range: RangeInclusive<i64>| {
@@ -111,6 +118,21 @@ pub fn read_directive(call: &Call, values: &Values) -> syn::Result<Directive> {
             within: l.loop_name()?,
             distance: positive(distance, "a distance")?,
         },
+        ("rewrite", [rule]) => Directive::Rewrite(read_rule(rule, values)?),
+        ("repeat", rules @ [_, ..]) => {
+            let rules = rules.iter().map(|item| match Call::parse(item)? {
+                Call { name, arguments, .. } if name == "rewrite" && arguments.len() == 1 => {
+                    read_rule(&arguments[0], values)
+                }
+                _ => Err(call.extent.error("only rewrite rules can be repeated")),
+            });
+            Directive::Repeat(rules.collect::<syn::Result<_>>()?)
+        }
+        ("parallel", _) => {
+            return Err(call
+                .extent
+                .error("xlang makes no threaded variants, so `parallel` cannot be used"));
+        }
         _ => return Err(misuse(call)),
     })
 }
@@ -123,15 +145,15 @@ fn read_tail(value: &Argument) -> syn::Result<Tail> {
 
 /// Says how a directive is called, or which directives there are.
 fn misuse(call: &Call) -> syn::Error {
-    let name_in = |usage: &'static str| usage.split('(').next().unwrap_or(usage);
-    match USAGES.into_iter().find(|usage| call.name == name_in(usage)) {
-        Some(usage) => call.error(format!("`{}` takes its arguments as in `{usage}`", call.name)),
+    let name = &call.name;
+    match directive_names().zip(USAGES).find(|(known, _)| name == known) {
+        Some((_, usage)) => call.extent.error(format!("expected arguments as in `{usage}`")),
         None => syn::Error::new(
-            call.name.span(),
+            name.span(),
             format!(
-                "there is no directive `{}`; there are {}",
-                call.name,
-                list(USAGES.map(name_in))
+                "there is no directive `{name}`; there are {}\n\
+                 help: a transformation of your own is called as `{name}!(..)`",
+                list(directive_names())
             ),
         ),
     }
