@@ -1,9 +1,37 @@
 //! What generated code calls at run time. It knows nothing of the compiler.
 #![cfg_attr(not(feature = "std"), no_std)]
 
+pub mod cpu;
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub mod decision;
+#[cfg(target_has_atomic = "64")]
+pub mod dispatch;
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub mod settings;
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub mod testing;
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub mod tuner;
 pub mod views;
 
 pub use views::Rows;
 
 pub mod buffer;
 pub mod simd;
+/// Stands before a nest in a build that has no variants, so that the log and verification say so.
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+#[macro_export]
+macro_rules! absent {
+    ($function:literal, $nest:literal) => {{
+        use ::core::sync::atomic::AtomicBool;
+        static ANNOUNCED: AtomicBool = AtomicBool::new(false);
+        $crate::tuner::absent(::core::module_path!(), $function, $nest, &ANNOUNCED);
+    }};
+}
+
+/// Here there is nobody to tell that a build has no variants.
+#[cfg(not(all(feature = "std", target_has_atomic = "64")))]
+#[macro_export]
+macro_rules! absent {
+    ($function:literal, $nest:literal) => {};
+}

@@ -12,6 +12,11 @@ impl<T> Rows<T> {
         Rows(table)
     }
 
+    /// The table itself.
+    pub const fn as_ptr(self) -> *const *mut T {
+        self.0
+    }
+
     /// # Safety
     /// `index` is within the table.
     #[inline(always)]

@@ -1,0 +1,69 @@
+//! The guard as a function that names the first requirement that fails, for the log.
+//!
+//! It is inlined into each case, where the sizes of a specialised shape fold most of it away.
+
+use super::signature::Signature;
+use crate::analysis::Condition;
+use crate::codegen::condition;
+use crate::ir::{Nest, Poly, Storage};
+use proc_macro2::TokenStream;
+use quote::quote;
+
+pub fn emit(nest: &Nest, guard: &Condition, signature: &Signature) -> TokenStream {
+    let (parameters, checks) = (signature.names(&signature.all), checks(nest, guard));
+    quote! {
+        #[inline(always)]
+        fn objection(#(#parameters: i64),*) -> Option<&'static str> {
+            #checks
+            None
+        }
+    }
+}
+
+/// Statements that return a reason unless `required` holds.
+fn checks(nest: &Nest, required: &Condition) -> TokenStream {
+    match required {
+        Condition::All(parts) => return parts.iter().map(|part| checks(nest, part)).collect(),
+        // The other parts excuse the requirement, as when a loop is empty.
+        Condition::Any(parts) => {
+            if let Some(main) = parts.iter().rposition(|part| matches!(part, Condition::All(_))) {
+                let excuses = Condition::Any([&parts[..main], &parts[main + 1..]].concat());
+                let (excused, checks) = (condition::emit(nest, &excuses), checks(nest, &parts[main]));
+                return quote!(if !(#excused) { #checks });
+            }
+        }
+        Condition::NonNegative(_) => {}
+    }
+    let holds = condition::emit(nest, required);
+    let reason = shortage(nest, required).unwrap_or_else(|| format!("needs {}", show(nest, required)));
+    quote!(if !(#holds) { return Some(#reason); })
+}
+
+/// The failure in plain words, if it is that of an array that is too short.
+fn shortage(nest: &Nest, required: &Condition) -> Option<String> {
+    let spare = match required {
+        Condition::NonNegative(spare) => spare,
+        Condition::Any(parts) => return parts.iter().find_map(|part| shortage(nest, part)),
+        Condition::All(_) => return None,
+    };
+    let needed = |size: &Poly| {
+        let sym = size.symbols().next().filter(|&sym| *size == Poly::from(sym))?;
+        (spare.slope(sym) == Some(1)).then(|| nest.show_poly(&(size - spare)))
+    };
+    let mut arrays = nest.arrays.iter().filter(|(_, array)| !matches!(array.storage, Storage::Scratch { .. }));
+    arrays.find_map(|(_, array)| match (&array.rows, needed(&array.len)) {
+        (None, len) => Some(format!("{} is shorter than {}", array.name, len?)),
+        (Some(_), Some(len)) => Some(format!("a row of {} is shorter than {len}", array.name)),
+        (Some(rows), None) => Some(format!("{} is shorter than {}", array.name, needed(rows)?)),
+    })
+}
+
+fn show(nest: &Nest, condition: &Condition) -> String {
+    let join = |parts: &[Condition], word| parts.iter().map(|part| show(nest, part)).collect::<Vec<_>>().join(word);
+    match condition {
+        Condition::NonNegative(poly) => nest.show_constraint(poly),
+        Condition::All(parts) => join(parts, " and "),
+        Condition::Any(parts) if parts.is_empty() => "what can never hold".to_owned(),
+        Condition::Any(parts) => join(parts, " or "),
+    }
+}

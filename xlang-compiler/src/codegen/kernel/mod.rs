@@ -1,0 +1,186 @@
+//! Wraps a kernel's variants in the module that guards, dispatches and describes them.
+
+mod cases;
+mod description;
+mod guard;
+mod signature;
+
+use crate::environment::{Build, Mode};
+use crate::ir::Nest;
+use crate::kernel::Kernel;
+use crate::lock;
+use crate::request::Request;
+use crate::target::Arch;
+use cases::{Case, Cases};
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{format_ident, quote};
+use signature::Signature;
+
+/// The most that the runtime's keys have room for.
+const MOST_VARIANTS: usize = 4095;
+const MOST_SHAPES: usize = 1023;
+
+/// Where a nest stands in the user's code.
+#[derive(Clone, Debug)]
+pub struct KernelSite {
+    pub function: String,
+    /// The nest's position in the function, from 0.
+    pub number: usize,
+    /// The path of the runtime crate.
+    pub runtime: TokenStream,
+    pub realtime: bool,
+    /// The function's parameters. A shape lists its sizes in their order.
+    pub arguments: Vec<String>,
+    /// The nest and its directives. When they change, its entries in the lock are stale.
+    pub source: TokenStream,
+    /// Where messages about the kernel as a whole point.
+    pub span: Span,
+}
+
+/// The contents of a module that must be declared directly in the user's function.
+pub struct Module {
+    pub items: TokenStream,
+    pub warnings: Vec<(Span, String)>,
+}
+
+/// Compiles a nest, with its winners from the lock, into a module that defines `run`.
+pub fn build(nest: Nest, request: &Request, site: &KernelSite, build: &Build) -> syn::Result<Module> {
+    let mut entries = lock::Entries::find(&nest, request.fp, site, build)?;
+    let request = Request { locked: entries.requests(), ..request.clone() };
+    let kernel = crate::pipeline::compile(nest, &request, build)?;
+    if kernel.variants.len() > MOST_VARIANTS || Cases::shapes(&kernel).len() > MOST_SHAPES {
+        let message = format!(
+            "a nest can have at most {MOST_SHAPES} specialised shapes and {MOST_VARIANTS} variants"
+        );
+        return Err(syn::Error::new(site.span, message));
+    }
+    let winners = entries.resolve(&kernel);
+    let (watch, items) = (entries.watch(), emit(&kernel, site, build, &winners));
+    let warnings = entries.warnings.into_iter().map(|warning| (site.span, warning)).collect();
+    Ok(Module { items: quote!(#watch #items), warnings })
+}
+
+/// A statement to put before a nest that has no variants in this build.
+pub fn absent(site: &KernelSite, build: &Build) -> TokenStream {
+    if build.sealed {
+        return TokenStream::new();
+    }
+    let (runtime, function, nest) = (&site.runtime, &site.function, site.number as u32);
+    quote!(#runtime::absent!(#function, #nest);)
+}
+
+/// Items that define
+/// `unsafe fn run(<given parameters>, <inputs>, <functions>, <the caller's arrays>) -> bool`.
+///
+/// `run` returns false, having written nothing, if the loop as written must run. Its caller promises
+/// that each array is valid for its length, and that those that are written overlap no other.
+pub fn emit(kernel: &Kernel, site: &KernelSite, build: &Build, winners: &lock::Winners) -> TokenStream {
+    let signature = Signature::new(kernel, site);
+    let cases = Cases::new(kernel, &signature);
+    let (runtime, target) = (&site.runtime, target_predicate(build));
+    let given = signature.declare(&signature.given);
+    let (guard, variants) = (guard::emit(&kernel.nest, &kernel.guard, &signature), variants(kernel, &signature, build));
+    let run = run(kernel, &signature, &cases);
+    let description = description::emit(kernel, site, build, &signature, &cases, winners);
+    quote! {
+        #[cfg(#target)]
+        pub use tuned::run;
+
+        #[cfg(not(#target))]
+        pub unsafe fn run(#given) -> bool {
+            false
+        }
+
+        use #runtime as rt;
+
+        #[cfg(#target)]
+        mod tuned {
+            use super::rt;
+            use ::core::prelude::v1::*;
+
+            #run
+            #guard
+            #description
+            #variants
+        }
+    }
+}
+
+/// What the macro assumed about the target. Where it was wrong, the loop runs as written.
+fn target_predicate(build: &Build) -> TokenStream {
+    let width = build.pointer_width.to_string();
+    let arch = match build.arch {
+        Arch::X86_64 => quote!(target_arch = "x86_64", target_feature = "sse2"),
+        Arch::Aarch64 => quote!(target_arch = "aarch64", target_feature = "neon"),
+        Arch::Other => quote!(),
+    };
+    quote!(all(target_pointer_width = #width, target_has_atomic = "64", #arch))
+}
+
+/// The fast path: a few compares, one atomic load and an indirect call.
+fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
+    let given = signature.declare(&signature.given);
+    let derived = super::condition::derive(&kernel.nest);
+    let (passed, all) = (signature.pass(&signature.passed), signature.pass(&signature.all));
+    let parameters = signature.names(&signature.all);
+    let matched = signature.names(&cases.matched);
+    let arms = cases.list.iter().map(|case: &Case| {
+        let (pattern, key) = (cases.pattern(case), cases.key(case, signature));
+        let lookup = match case.slot {
+            Some(slot) => quote!(SLOTS[#slot].get(key, CODE.len())),
+            None => quote!(rt::dispatch::lookup(&TABLE, key, CODE.len())),
+        };
+        quote! {
+            #pattern => {
+                let key = #key;
+                (key, if objection(#(#parameters),*).is_none() { #lookup } else { None })
+            }
+        }
+    });
+    quote! {
+        #[inline]
+        pub unsafe fn run(#given) -> bool {
+            #derived
+            let (key, choice) = match (#(#matched,)*) { #(#arms)* };
+            // SAFETY: the guard holds, and a choice is published only under keys at which its shape
+            // and condition hold, on a processor that has its instruction set.
+            match choice {
+                Some(rt::dispatch::ORIGINAL) => false,
+                Some(choice) => unsafe { CODE[choice](#passed) },
+                None => unsafe { decide(key, #all) },
+            }
+        }
+    }
+}
+
+/// A function for each choice, and the table of them.
+fn variants(kernel: &Kernel, signature: &Signature, build: &Build) -> TokenStream {
+    let arguments = signature.declare(&signature.passed);
+    let names: Vec<_> = (1..=kernel.variants.len()).map(|choice| format_ident!("variant_{choice}")).collect();
+    let functions = kernel.variants.iter().zip(&names).map(|(variant, name)| {
+        let (features, body) = (variant.isa.machine().features, &variant.body);
+        let enable = (!features.is_empty()).then(|| quote!(#[target_feature(enable = #features)]));
+        let schedule = format!(" {}", variant.schedule);
+        quote! {
+            #[doc = #schedule]
+            #enable
+            unsafe fn #name(#arguments) -> bool {
+                unsafe { #body }
+                true
+            }
+        }
+    });
+    // Only the tuner runs this copy of the loop as written.
+    let original = &kernel.original;
+    let original = if build.mode == Mode::Frozen { quote!(false) } else { quote!(unsafe { #original } true) };
+    let count = Literal::usize_unsuffixed(names.len() + 1);
+    quote! {
+        static CODE: [unsafe fn(#arguments) -> bool; #count] = [original, #(#names),*];
+
+        unsafe fn original(#arguments) -> bool {
+            #original
+        }
+
+        #(#functions)*
+    }
+}

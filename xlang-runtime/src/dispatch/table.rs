@@ -1,0 +1,124 @@
+//! Where a kernel remembers its decisions: a fixed number of entries, read without a lock.
+//!
+//! A key and its choice share one atomic word, so no race can pair a key with another's choice.
+//! The rest of an entry only steers the tuner, where a race costs time at worst.
+
+use super::key::{Key, WITHHELD};
+use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU64, Ordering::Relaxed};
+
+/// How many neighbouring entries a key may be in.
+const WINDOW: usize = 8;
+
+/// One remembered decision.
+#[derive(Default)]
+pub struct Entry {
+    pub(super) word: AtomicU64,
+    pub(crate) phase: AtomicU8,
+    /// How often tuning on copies was tried and gave no answer.
+    #[cfg(feature = "std")]
+    pub(crate) attempts: AtomicU8,
+    /// Calls so far, counted up to `patience`.
+    pub(crate) calls: AtomicU16,
+    /// The number of calls that make the shape hot.
+    #[cfg(feature = "std")]
+    pub(crate) patience: AtomicU16,
+}
+
+impl Entry {
+    /// An empty entry.
+    pub const fn new() -> Entry {
+        Entry {
+            word: AtomicU64::new(0),
+            phase: AtomicU8::new(0),
+            #[cfg(feature = "std")]
+            attempts: AtomicU8::new(0),
+            calls: AtomicU16::new(0),
+            #[cfg(feature = "std")]
+            patience: AtomicU16::new(0),
+        }
+    }
+
+    /// The published choice for `key`, which is below `choices`.
+    #[inline(always)]
+    pub fn get(&self, key: Key, choices: usize) -> Option<usize> {
+        let choice = self.word.load(Relaxed) ^ key.0;
+        (choice < choices as u64).then_some(choice as usize)
+    }
+
+    /// From now on, calls with `key` take `choice` on the fast path.
+    pub(crate) fn publish(&self, key: Key, choice: usize) {
+        self.word.store(key.0 | choice as u64, Relaxed);
+    }
+}
+
+#[cfg(feature = "std")]
+impl Entry {
+    /// Remembers `choice`, but leaves its calls on the slow path.
+    pub(crate) fn propose(&self, key: Key, choice: usize) {
+        self.word.store(key.0 | WITHHELD | choice as u64, Relaxed);
+    }
+
+    /// Publishes `choice`, unless it has been replaced meanwhile.
+    pub(crate) fn release(&self, key: Key, choice: usize) {
+        let word = key.0 | choice as u64;
+        let _ = self.word.compare_exchange(word | WITHHELD, word, Relaxed, Relaxed);
+    }
+
+    /// The choice for `key`, published or not.
+    pub(crate) fn choice(&self, key: Key) -> Option<usize> {
+        key.choice_in(self.word.load(Relaxed))
+    }
+
+    /// Sends its calls to the slow path again.
+    pub(crate) fn withhold(&self) {
+        if self.word.load(Relaxed) != 0 {
+            self.word.fetch_or(WITHHELD, Relaxed);
+        }
+    }
+
+    /// Forgets its key. The word stays in use, so that later entries of the window are still found.
+    pub(crate) fn forget(&self) {
+        if self.word.load(Relaxed) != 0 {
+            self.word.store(WITHHELD, Relaxed);
+        }
+    }
+}
+
+/// The published choice for `key` among the shapes of `table`.
+#[inline(always)]
+pub fn lookup(table: &[Entry], key: Key, choices: usize) -> Option<usize> {
+    let window = window(table, key);
+    window[0].get(key, choices).or_else(|| lookup_further(window, key, choices))
+}
+
+#[inline(always)]
+fn lookup_further(window: &[Entry], key: Key, choices: usize) -> Option<usize> {
+    // Stopping at an empty word keeps this a short loop instead of eight copies.
+    let words = window[1..].iter().map(|entry| entry.word.load(Relaxed));
+    let mut found = words.take_while(|&word| word != 0).map(|word| word ^ key.0);
+    found.find(|&choice| choice < choices as u64).map(|choice| choice as usize)
+}
+
+#[inline(always)]
+pub(crate) fn window(table: &[Entry], key: Key) -> &[Entry] {
+    &table[key.home(table.len() - WINDOW)..][..WINDOW]
+}
+
+/// The entry of `window` that holds `key`, with its choice; or else the one to put it in: an empty
+/// one, or the least used of those that are not tuned.
+pub(crate) fn find(window: &[Entry], key: Key) -> (&Entry, Option<usize>) {
+    for entry in window {
+        let word = entry.word.load(Relaxed);
+        let choice = key.choice_in(word);
+        if choice.is_some() || word == 0 {
+            return (entry, choice);
+        }
+    }
+    let worth = |entry: &&Entry| {
+        let in_use = entry.word.load(Relaxed) != WITHHELD;
+        (in_use, entry.phase.load(Relaxed), entry.calls.load(Relaxed))
+    };
+    // Ties are broken by the key, so that two shapes seldom keep evicting each other.
+    let (front, back) = window.split_at((key.0 >> 40) as usize % window.len());
+    (back.iter().chain(front).min_by_key(worth).unwrap_or(&window[0]), None)
+}
