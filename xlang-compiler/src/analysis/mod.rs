@@ -1,6 +1,31 @@
 //! What is true of a nest: its dependences, the legality of a new order, and its guard.
+//!
+//! [`prepare`] runs once for each nest. [`Legality`] then judges each tree that a schedule makes of
+//! it, and [`assign_storage`] is the last step before a legal tree is lowered.
 
+mod clauses;
 mod condition;
+mod dependence;
+mod extremes;
+mod facts;
+mod inspector;
+mod legality;
+mod obligations;
+mod pairs;
+mod prepare;
+mod privatize;
 pub mod solver;
+mod specialize;
+mod split;
+mod storage;
+mod subscripts;
+mod versioning;
+mod violation;
 
 pub use condition::Condition;
+pub use facts::Facts;
+pub use legality::Legality;
+pub use prepare::{Prepared, prepare};
+pub use specialize::specialize;
+pub use storage::assign_storage;
+pub use violation::{Example, Kind, Site, Swap, Violation};

@@ -1,3 +1,4 @@
 //! Turns a planned kernel into Rust tokens.
 
+pub mod condition;
 pub mod names;

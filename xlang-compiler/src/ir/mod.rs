@@ -4,6 +4,7 @@
 //! points of its [`Stmt::domain`]. A transformation is therefore a small rewrite (swap two loops,
 //! substitute a counter, add a constraint), and bounds are derived once, when a tree is lowered.
 
+mod edit;
 mod expr;
 mod form;
 mod nest;
@@ -13,11 +14,12 @@ mod table;
 mod tree;
 mod ty;
 
+pub use edit::retain_statements;
 pub use expr::{Access, BinaryOp, Expr, ExprKind, Place, UnaryOp};
 pub use form::{LoopForm, Prefetch, Tail, Unroll, Vector};
 pub use nest::{
     ArrayInfo, DerivedOp, FunctionInfo, InputInfo, LocalInfo, LoopInfo, Nest, ParamInfo,
-    ParamSource, Sign, StmtInfo, Storage,
+    ParamSource, Sign, StmtInfo, Storage, Temporary,
 };
 pub use poly::{Monomial, Poly, Sym};
 pub use table::{ArrayId, FunctionId, InputId, LocalId, LoopId, ParamId, StmtId, Table};

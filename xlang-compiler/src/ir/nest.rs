@@ -19,6 +19,20 @@ pub struct Nest {
     pub body: Vec<Node>,
     /// Each loop that a directive joined to another, with that one. Its name lives on as an alias.
     pub joined: Vec<(LoopId, LoopId)>,
+    pub temporaries: Vec<Temporary>,
+}
+
+/// An array of the caller's that each iteration of a source loop fills before it reads it. A schedule
+/// that mixes those iterations gives each a copy, and the last one's is written back.
+#[derive(Clone, Debug)]
+pub struct Temporary {
+    pub array: ArrayId,
+    /// The statements under the loop that use the array. The first fills it.
+    pub users: Vec<StmtId>,
+    /// How many source loops enclose an iteration, that one included.
+    pub depth: usize,
+    /// Constraints on the source's counters that pick the last iteration.
+    pub last: Vec<Poly>,
 }
 
 impl Nest {

@@ -69,6 +69,14 @@ impl Poly {
         (self.terms == other.terms).then(|| self.constant - other.constant)
     }
 
+    /// `(small, large)`, with no negative number in either, such that `self` is `large - small`.
+    pub fn sides(&self) -> (Poly, Poly) {
+        let terms =
+            self.terms.iter().filter(|(_, coefficient)| *coefficient > 0).cloned().collect();
+        let large = Poly { terms, constant: self.constant.max(0) };
+        (&large - self, large)
+    }
+
     /// Whether it is small enough, in coefficients, degree and length, to compute with.
     pub fn is_moderate(&self) -> bool {
         const LIMIT: u128 = 1 << 48;

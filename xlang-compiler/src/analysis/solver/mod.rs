@@ -8,10 +8,11 @@ mod system;
 #[cfg(test)]
 mod tests;
 
-pub(super) use row::{Row, WIDTH, gcd};
+pub(super) use row::{Row, WIDTH};
 pub(super) use system::System;
 
 use crate::ir::{Poly, Sym};
+use row::gcd;
 
 /// Whether the constraints may have an integer solution. It errs towards `true`.
 pub fn feasible(constraints: &[Poly]) -> bool {
@@ -22,7 +23,7 @@ pub fn feasible(constraints: &[Poly]) -> bool {
             system.at_least_zero(row);
         }
     }
-    system.is_feasible()
+    system.feasible()
 }
 
 /// Whether `claim` holds wherever the facts do. It errs towards `false`, and does not look for a
@@ -51,7 +52,7 @@ pub fn implies(facts: &[Poly], claim: &Poly) -> bool {
             unconnected
         });
     }
-    !system.is_feasible()
+    !system.feasible()
 }
 
 /// Constraints without `sym` that hold wherever some value of `sym` satisfies the given ones.

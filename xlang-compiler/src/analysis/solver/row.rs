@@ -6,8 +6,9 @@
 /// How many variables a system may have.
 pub const WIDTH: usize = 64;
 
-/// Numbers stay below this, so that the sum of two products of them fits in `i128`.
-const LIMIT: i128 = 1 << 62;
+/// Numbers stay below these, so that a combination of two rows fits in `i128`.
+const LIMIT: i128 = 1 << 50;
+const CONSTANT_LIMIT: i128 = 1 << 74;
 
 /// `coefficients . x + constant`.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +37,12 @@ pub(super) use for_bits;
 impl Row {
     pub const ZERO: Row = Row { coefficients: [0; WIDTH], constant: 0, positive: 0, negative: 0 };
 
+    pub fn variable(column: usize) -> Row {
+        let mut row = Row { positive: 1 << column, ..Row::ZERO };
+        row.coefficients[column] = 1;
+        row
+    }
+
     /// Whether the coefficient was small enough to be stored.
     #[must_use]
     pub fn set(&mut self, column: usize, coefficient: i128) -> bool {
@@ -50,7 +57,7 @@ impl Row {
     #[must_use]
     pub fn set_constant(&mut self, constant: i128) -> bool {
         self.constant = constant;
-        -LIMIT < constant && constant < LIMIT
+        -CONSTANT_LIMIT < constant && constant < CONSTANT_LIMIT
     }
 
     /// A mask of the variables that it mentions.
@@ -89,6 +96,36 @@ impl Row {
         (negated.positive, negated.negative) = (self.negative, self.positive);
         negated.constant = -self.constant;
         negated
+    }
+
+    /// The same form with the variables of `mask` moved `by` columns up.
+    pub fn shifted(&self, mask: u64, by: usize) -> Row {
+        let mut shifted = *self;
+        for_bits!(column in (self.positive | self.negative) & mask => {
+            shifted.coefficients[column + by] = self.coefficients[column];
+            shifted.coefficients[column] = 0;
+        });
+        shifted.positive = self.positive & !mask | (self.positive & mask) << by;
+        shifted.negative = self.negative & !mask | (self.negative & mask) << by;
+        shifted
+    }
+
+    /// Whether it and `other` face each other with no room for both to be at least zero.
+    pub fn contradicts(&self, other: &Row) -> bool {
+        (self.positive == other.negative && self.negative == other.positive)
+            && self.constant + other.constant < 0
+            && self.is_parallel(other, -1)
+    }
+
+    /// The highest of `candidates` whose coefficient is 1 or -1.
+    pub fn unit_variable(&self, candidates: u64) -> Option<usize> {
+        let mut found = None;
+        for_bits!(column in (self.positive | self.negative) & candidates => {
+            if self.coefficients[column] == 1 || self.coefficients[column] == -1 {
+                found = Some(column);
+            }
+        });
+        found
     }
 
     /// The greatest common divisor of the coefficients; 0 if there are none.

@@ -59,7 +59,7 @@ impl System {
     }
 
     /// Adds `row == 0`.
-    pub fn zero(&mut self, row: &Row) {
+    fn zero(&mut self, row: &Row) {
         if row.positive | row.negative == 0 {
             self.contradictory |= row.constant != 0;
         } else {
@@ -67,8 +67,12 @@ impl System {
         }
     }
 
+    pub fn mentions(&self, column: usize) -> bool {
+        self.inequalities.iter().any(|row| row.variables() & 1 << column != 0)
+    }
+
     /// False only if there is no integer solution.
-    pub fn is_feasible(mut self) -> bool {
+    pub fn feasible(mut self) -> bool {
         let mut work = 0;
         loop {
             while !self.contradictory
@@ -79,13 +83,30 @@ impl System {
             if self.contradictory {
                 return false;
             }
-            let Some((column, cost)) = self.cheapest_variable() else { return true };
+            let Some((column, cost)) = self.cheapest_variable(u64::MAX) else { return true };
             work += cost;
             if work > WORK_CAP {
                 return true;
             }
             self.eliminate(column);
         }
+    }
+
+    /// Constraints on the other variables that hold wherever some values of `variables` satisfy
+    /// the inequalities. `None` if nothing does.
+    pub fn project(mut self, variables: u64) -> Option<Vec<Row>> {
+        let mut work = 0;
+        while !self.contradictory
+            && let Some((column, cost)) = self.cheapest_variable(variables)
+        {
+            work += cost;
+            if work > WORK_CAP {
+                take_rows(&mut self.inequalities, variables);
+            } else {
+                self.eliminate(column);
+            }
+        }
+        (!self.contradictory).then_some(self.inequalities)
     }
 
     /// Removes a variable by an equality. Where no coefficient is 1, steps of Euclid's algorithm
@@ -139,9 +160,9 @@ impl System {
         }
     }
 
-    /// Drops the rows that some variable can satisfy by itself, and picks the variable whose
+    /// Drops the rows that one of `among` can satisfy by itself, and picks the one whose
     /// elimination derives the fewest rows, with their number.
-    fn cheapest_variable(&mut self) -> Option<(usize, usize)> {
+    fn cheapest_variable(&mut self, among: u64) -> Option<(usize, usize)> {
         let variables = loop {
             let rows = self.inequalities.as_slice();
             let (mut positive, mut negative, mut at) = (0, 0, 0);
@@ -150,10 +171,10 @@ impl System {
                 negative |= rows[at].negative;
                 at += 1;
             }
-            if positive == negative {
-                break positive;
+            if (positive ^ negative) & among == 0 {
+                break positive & among;
             }
-            take_rows(&mut self.inequalities, positive ^ negative);
+            take_rows(&mut self.inequalities, (positive ^ negative) & among);
         };
         let (mut lower, mut upper) = ([0; WIDTH], [0; WIDTH]);
         let (mut scaled_lower, mut scaled_upper) = (0u64, 0u64);

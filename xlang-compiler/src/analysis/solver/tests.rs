@@ -95,7 +95,7 @@ fn equalities_without_a_unit_coefficient_are_solved() {
 
 #[test]
 fn what_is_too_large_counts_as_feasible() {
-    let huge = 1 << 61;
+    let huge = 1 << 49;
     assert!(feasible(&[x(0) * huge - x(1) * (huge - 1), x(1) * (huge - 3) - x(0) * (huge - 7)]));
     let chain: Vec<_> = (0..200).map(|i| x(i + 1) - x(i) - 1).collect();
     assert!(feasible(&chain));

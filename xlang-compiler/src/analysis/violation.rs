@@ -1,0 +1,170 @@
+//! Why a tree is illegal, in terms that its author can act on.
+
+use super::dependence::Use;
+use super::pairs::{Parameters, Part, as_later};
+use super::solver::{Row, System};
+use crate::ir::{ArrayId, LoopId, Nest, Place, StmtId, Sym};
+use proc_macro2::Span;
+
+#[derive(Clone, Debug)]
+pub enum Violation {
+    /// Two uses of one cell would change their order.
+    Dependence(Box<Swap>),
+    /// An array would be packed before a loop that writes it.
+    Pack { array: ArrayId, write: Span },
+    /// A loop would start before the local that bounds it is assigned.
+    EarlyBound { name: String, span: Span },
+    /// Several values of a variable would be alive at once, and they cannot be given a buffer.
+    Storage { name: String, span: Span },
+}
+
+impl Violation {
+    /// One sentence, without its full stop.
+    pub fn message(&self, source: &Nest) -> String {
+        match self {
+            Violation::Dependence(swap) => swap.message(source),
+            Violation::Pack { array, .. } => {
+                format!("`{}` is written under the loop that packs it", source.arrays[*array].name)
+            }
+            Violation::EarlyBound { name, .. } => {
+                format!("a loop that `{name}` bounds would start before `{name}` is known")
+            }
+            Violation::Storage { name, .. } => format!(
+                "several values of `{name}` would be needed at once, and they cannot be kept in a buffer"
+            ),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The later use reads what the earlier one writes.
+    Flow,
+    /// The later use overwrites what the earlier one reads.
+    Anti,
+    /// Both write.
+    Output,
+}
+
+/// One end of a dependence, as the source has it.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub stmt: StmtId,
+    pub text: String,
+    pub span: Span,
+}
+
+/// A dependence that would run backwards.
+#[derive(Clone, Debug)]
+pub struct Swap {
+    pub earlier: Site,
+    pub later: Site,
+    pub kind: Kind,
+    /// Whether the tree's only fault is the order of floating-point accumulations.
+    pub fast_would_allow: bool,
+    /// The pairs that swap, and the forms that tell their origins and the parameters.
+    system: System,
+    origins: [Vec<Option<Row>>; 2],
+    parameters: Vec<(Sym, usize)>,
+}
+
+/// Two iterations of the source that would swap.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Example {
+    pub earlier: Vec<(LoopId, i128)>,
+    pub later: Vec<(LoopId, i128)>,
+    /// The parameters that the pair depends on, with values at which it exists.
+    pub parameters: Vec<(Sym, i128)>,
+}
+
+impl Swap {
+    pub(super) fn new(
+        source: &Nest,
+        (earlier, later): (&Use, &Use),
+        Part { pairs, system }: &Part,
+        parameters: &Parameters,
+        fast_would_allow: bool,
+    ) -> Box<Swap> {
+        let site = |one: &Use| Site {
+            stmt: one.stmt,
+            text: source.show_place(&one.place),
+            span: match &one.place {
+                Place::Element(access) => access.span,
+                Place::Local(_) => source.stmts[one.stmt].span,
+            },
+        };
+        let kind = match (earlier.writes, later.reads) {
+            (true, true) => Kind::Flow,
+            (true, false) => Kind::Output,
+            (false, _) => Kind::Anti,
+        };
+        let origins = [
+            pairs.earlier.origin.iter().map(|row| pairs.reduce(row.as_ref()?)).collect(),
+            pairs.later.origin.iter().map(|row| pairs.reduce(&as_later(row.as_ref()?))).collect(),
+        ];
+        let (system, parameters) = (system.clone(), parameters.singles());
+        let (earlier, later) = (site(earlier), site(later));
+        Box::new(Swap { earlier, later, kind, fast_would_allow, system, origins, parameters })
+    }
+
+    /// A pair with small counters. There may be none, where the dependence is only suspected.
+    pub fn example(&self, source: &Nest) -> Option<Example> {
+        let mut system = self.system.clone();
+        let mut settle = |row: &Row| {
+            let value = least_value(&system, row)?;
+            system.at_least_zero(&row.plus(-value));
+            system.at_least_zero(&row.negated().plus(value));
+            Some(value)
+        };
+        let mut iteration = |site: &Site, origin: &[Option<Row>]| -> Option<Vec<_>> {
+            let loops = source.stmts[site.stmt].loops.iter().zip(origin);
+            loops.map(|(&id, row)| Some((id, settle(row.as_ref()?)?))).collect()
+        };
+        let earlier = iteration(&self.earlier, &self.origins[0])?;
+        let later = iteration(&self.later, &self.origins[1])?;
+        let parameters = self.parameters.iter().filter(|(_, at)| self.system.mentions(*at));
+        let parameters = parameters.map(|&(sym, at)| Some((sym, settle(&Row::variable(at))?)));
+        Some(Example { earlier, later, parameters: parameters.collect::<Option<_>>()? })
+    }
+
+    fn message(&self, source: &Nest) -> String {
+        let (first, second) = match self.kind {
+            Kind::Flow => ("write", "read"),
+            Kind::Anti => ("read", "write"),
+            Kind::Output => ("write", "write"),
+        };
+        let at = |iteration: &[(LoopId, i128)]| {
+            let values =
+                iteration.iter().map(|&(id, v)| format!("{} = {v}", source.loops[id].name));
+            let values = values.collect::<Vec<_>>().join(", ");
+            if values.is_empty() { values } else { format!(" at {values}") }
+        };
+        let example = self.example(source);
+        let (then, now) = example.map(|e| (at(&e.earlier), at(&e.later))).unwrap_or_default();
+        format!(
+            "the {second} of `{}`{now} would no longer come after the {first} of `{}`{then}",
+            self.later.text, self.earlier.text
+        )
+    }
+}
+
+/// The value nearest to zero that `row` may take, the positive one first.
+fn least_value(system: &System, row: &Row) -> Option<i128> {
+    let within = |low: i128, high: i128| {
+        let mut system = system.clone();
+        system.at_least_zero(&row.plus(-low));
+        system.at_least_zero(&row.negated().plus(high));
+        system.feasible()
+    };
+    [1, -1].into_iter().find_map(|sign: i128| {
+        let within = |low: i128, high: i128| {
+            within((sign * low).min(sign * high), (sign * low).max(sign * high))
+        };
+        let (mut low, mut high) = (0, 1 << 50);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if within(low, middle) { high = middle } else { low = middle + 1 }
+        }
+        within(low, low).then_some(sign * low)
+    })
+}
