@@ -6,11 +6,15 @@
 
 mod apply;
 mod directive;
+mod explain;
+mod remedy;
 mod rule;
+mod scheduler;
 mod space;
 mod text;
 
 pub use apply::{ApplyError, apply, max_trips, outline, verify, widest_type};
 pub use directive::{Directive, LoopName, Schedule};
 pub use rule::Rule;
+pub use scheduler::{Scheduled, Scheduler, Start};
 pub use space::{Attribute, Definition, Definitions, Site, Space, is_directive, spaces};

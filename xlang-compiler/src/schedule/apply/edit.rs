@@ -128,16 +128,6 @@ pub fn piece(mut part: Loop, id: LoopId) -> Loop {
     part
 }
 
-/// Gives every loop a new id, so that the nodes can stand beside those they were cloned from.
-pub fn renumber(nest: &mut Nest, nodes: &mut [Node]) {
-    for node in nodes {
-        if let Node::Loop(inner) = node {
-            *inner = piece(hollow(inner), namesake(nest, inner.id));
-            renumber(nest, &mut inner.body);
-        }
-    }
-}
-
 fn is_in(place: &Place, array: ArrayId) -> bool {
     matches!(place, Place::Element(access) if access.array == array)
 }

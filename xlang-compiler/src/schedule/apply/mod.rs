@@ -3,6 +3,7 @@
 mod bounds;
 mod coalesce;
 mod edit;
+mod headroom;
 mod marks;
 mod names;
 mod outline;
@@ -12,6 +13,7 @@ mod rewrite;
 mod split;
 
 pub use bounds::max_trips;
+pub(super) use headroom::{new_products_fit, require_headroom};
 pub(super) use marks::MAX_COPIES;
 pub use marks::{verify, widest_type};
 pub(super) use names::{array_matches, loop_list};

@@ -20,7 +20,7 @@ pub fn peel(nest: &mut Nest, id: LoopId, count: i64) -> Applied {
             restrict(&mut peeled.body, &(-&stays - 1));
             restrict(&mut rest.body, &stays);
             let mut nodes = vec![Node::Loop(peeled)];
-            edit::renumber(nest, &mut nodes);
+            nest.renumber_loops(&mut nodes);
             nodes.insert(usize::from(side == Side::Lower), Node::Loop(rest));
             nodes
         });

@@ -33,6 +33,12 @@ pub(super) struct Candidate {
     pub innermost: Option<Step<Unroll>>,
 }
 
+impl Candidate {
+    pub fn directives(&self) -> Vec<Directive> {
+        self.steps.iter().map(|step| step.action.clone()).collect()
+    }
+}
+
 /// Something that the user asks for, and where.
 #[derive(Clone, Debug)]
 pub(super) struct Step<T> {

@@ -8,6 +8,7 @@ mod rule;
 
 pub(super) use call::{Argument, Call, Extent, idents, is_punct, is_word, split_arguments};
 pub(super) use number::{Values, evaluate};
+pub(super) use print::list;
 pub(super) use read::{directive_names, read_directive};
 
 use super::Schedule;

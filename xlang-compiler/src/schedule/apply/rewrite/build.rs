@@ -135,7 +135,7 @@ impl<'a> Builder<'a> {
         }
         let mut nodes = body.nodes.to_vec();
         if self.placed_bodies.contains(&name) {
-            edit::renumber(self.nest, &mut nodes);
+            self.nest.renumber_loops(&mut nodes);
         }
         self.placed_bodies.push(name);
         edit::for_each_stmt(&mut nodes, |stmt| {
