@@ -5,6 +5,7 @@
 
 mod clauses;
 mod condition;
+mod coverage;
 mod dependence;
 mod extremes;
 mod facts;
@@ -23,6 +24,7 @@ mod versioning;
 mod violation;
 
 pub use condition::Condition;
+pub use coverage::{Fault, Mismatch};
 pub use facts::Facts;
 pub use legality::Legality;
 pub use prepare::{Prepared, prepare};

@@ -4,7 +4,7 @@
 //! parameters. Equalities are solved as they come, which settles most questions with no search.
 
 use super::solver::{Row, System, WIDTH};
-use crate::ir::{Located, Loop, LoopId, Monomial, Nest, Poly, Stmt, Sym};
+use crate::ir::{Located, Loop, LoopId, Monomial, Nest, Poly, Quotient, Stmt, Sym};
 use std::cell::RefCell;
 
 /// How many columns one instance has. It is also the most loops around a statement.
@@ -88,11 +88,8 @@ impl<'a> Instances<'a> {
         let (columns, domain) = (RefCell::new(counters.collect()), Default::default());
         let mut this = Instances { stmt, loops, nest, parameters, columns, domain, origin: vec![] };
         let mut domain: Vec<_> = stmt.domain.iter().filter_map(|c| this.row(c)).collect();
-        for quotient in &stmt.quotients {
-            let remainder = &quotient.dividend - &quotient.divisor * Poly::from(quotient.counter);
-            domain.extend(this.row(&(&quotient.divisor - &remainder - 1)));
-            domain.extend(this.row(&remainder));
-        }
+        let hidden = stmt.quotients.iter().flat_map(Quotient::constraints);
+        domain.extend(hidden.filter_map(|constraint| this.row(&constraint)));
         let later = domain.iter().map(as_later).collect();
         this.domain = [domain, later];
         this.origin = stmt.origin.iter().map(|poly| this.row(poly)).collect();

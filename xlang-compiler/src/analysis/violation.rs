@@ -3,7 +3,7 @@
 use super::dependence::Use;
 use super::pairs::{Parameters, Part, as_later};
 use super::solver::{Row, System};
-use crate::ir::{ArrayId, LoopId, Nest, Place, StmtId, Sym};
+use crate::ir::{ArrayId, Nest, Place, StmtId, Sym};
 use proc_macro2::Span;
 
 #[derive(Clone, Debug)]
@@ -71,8 +71,9 @@ pub struct Swap {
 /// Two iterations of the source that would swap.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Example {
-    pub earlier: Vec<(LoopId, i128)>,
-    pub later: Vec<(LoopId, i128)>,
+    /// A value for each source loop around the statement.
+    pub earlier: Vec<i128>,
+    pub later: Vec<i128>,
     /// The parameters that the pair depends on, with values at which it exists.
     pub parameters: Vec<(Sym, i128)>,
 }
@@ -108,22 +109,15 @@ impl Swap {
     }
 
     /// A pair with small counters. There may be none, where the dependence is only suspected.
-    pub fn example(&self, source: &Nest) -> Option<Example> {
+    pub fn example(&self) -> Option<Example> {
         let mut system = self.system.clone();
-        let mut settle = |row: &Row| {
-            let value = least_value(&system, row)?;
-            system.at_least_zero(&row.plus(-value));
-            system.at_least_zero(&row.negated().plus(value));
-            Some(value)
+        let mut iteration = |origin: &[Option<Row>]| -> Option<Vec<_>> {
+            origin.iter().map(|row| system.settle(row.as_ref()?)).collect()
         };
-        let mut iteration = |site: &Site, origin: &[Option<Row>]| -> Option<Vec<_>> {
-            let loops = source.stmts[site.stmt].loops.iter().zip(origin);
-            loops.map(|(&id, row)| Some((id, settle(row.as_ref()?)?))).collect()
-        };
-        let earlier = iteration(&self.earlier, &self.origins[0])?;
-        let later = iteration(&self.later, &self.origins[1])?;
+        let (earlier, later) = (iteration(&self.origins[0])?, iteration(&self.origins[1])?);
         let parameters = self.parameters.iter().filter(|(_, at)| self.system.mentions(*at));
-        let parameters = parameters.map(|&(sym, at)| Some((sym, settle(&Row::variable(at))?)));
+        let parameters =
+            parameters.map(|&(sym, at)| Some((sym, system.settle(&Row::variable(at))?)));
         Some(Example { earlier, later, parameters: parameters.collect::<Option<_>>()? })
     }
 
@@ -133,38 +127,13 @@ impl Swap {
             Kind::Anti => ("read", "write"),
             Kind::Output => ("write", "write"),
         };
-        let at = |iteration: &[(LoopId, i128)]| {
-            let values =
-                iteration.iter().map(|&(id, v)| format!("{} = {v}", source.loops[id].name));
-            let values = values.collect::<Vec<_>>().join(", ");
-            if values.is_empty() { values } else { format!(" at {values}") }
-        };
-        let example = self.example(source);
-        let (then, now) = example.map(|e| (at(&e.earlier), at(&e.later))).unwrap_or_default();
+        let at = |site: &Site, values: &[i128]| source.show_iteration(site.stmt, values);
+        let example =
+            self.example().map(|e| (at(&self.earlier, &e.earlier), at(&self.later, &e.later)));
+        let (then, now) = example.unwrap_or_default();
         format!(
             "the {second} of `{}`{now} would no longer come after the {first} of `{}`{then}",
             self.later.text, self.earlier.text
         )
     }
-}
-
-/// The value nearest to zero that `row` may take, the positive one first.
-fn least_value(system: &System, row: &Row) -> Option<i128> {
-    let within = |low: i128, high: i128| {
-        let mut system = system.clone();
-        system.at_least_zero(&row.plus(-low));
-        system.at_least_zero(&row.negated().plus(high));
-        system.feasible()
-    };
-    [1, -1].into_iter().find_map(|sign: i128| {
-        let within = |low: i128, high: i128| {
-            within((sign * low).min(sign * high), (sign * low).max(sign * high))
-        };
-        let (mut low, mut high) = (0, 1 << 50);
-        while low < high {
-            let middle = low + (high - low) / 2;
-            if within(low, middle) { high = middle } else { low = middle + 1 }
-        }
-        within(low, low).then_some(sign * low)
-    })
 }

@@ -1,6 +1,8 @@
 //! Small queries and rewrites of trees that several passes share.
 
-use super::{Access, Effect, ExprKind, LocalId, LoopInfo, Nest, Node, Place, Poly, Stmt, Sym};
+use super::{
+    Access, Effect, ExprKind, LocalId, LoopInfo, Nest, Node, Place, Poly, Quotient, Stmt, Sym,
+};
 
 impl Stmt {
     /// The elements that it reads, and then the one that it writes.
@@ -55,12 +57,29 @@ impl Stmt {
         locals
     }
 
+    /// Its domain, and what defines its hidden counters.
+    pub fn constraints(&self) -> Vec<Poly> {
+        self.domain
+            .iter()
+            .cloned()
+            .chain(self.quotients.iter().flat_map(Quotient::constraints))
+            .collect()
+    }
+
     pub fn calls(&self) -> bool {
         let mut calls = false;
         for expr in self.exprs() {
             expr.visit(&mut |expr| calls |= matches!(expr.kind, ExprKind::Call(..)));
         }
         calls
+    }
+}
+
+impl Quotient {
+    /// The remainder is at least zero, and below the divisor.
+    pub fn constraints(&self) -> [Poly; 2] {
+        let remainder = &self.dividend - &self.divisor * Poly::from(self.counter);
+        [&self.divisor - &remainder - 1, remainder]
     }
 }
 

@@ -1,8 +1,8 @@
 //! The IR as text, for diagnostics and tests.
 
 use super::{
-    BinaryOp, Effect, Expr, ExprKind, Loop, LoopId, Nest, Node, Place, Poly, Stmt, Sym, Tail, Ty,
-    UnaryOp, Unroll,
+    BinaryOp, Effect, Expr, ExprKind, Loop, LoopId, Nest, Node, Place, Poly, Stmt, StmtId, Sym,
+    Tail, Ty, UnaryOp, Unroll,
 };
 use std::fmt;
 
@@ -61,6 +61,14 @@ impl Nest {
             constant => (small, "<=", large + constant),
         };
         format!("{} {relation} {}", self.show_poly(&small), self.show_poly(&large))
+    }
+
+    /// ` at i = 0, j = 1`, or nothing for a statement outside all loops.
+    pub fn show_iteration(&self, stmt: StmtId, values: &[i128]) -> String {
+        let loops = self.stmts[stmt].loops.iter().zip(values);
+        let parts: Vec<_> =
+            loops.map(|(&id, v)| format!("{} = {v}", self.loops[id].name)).collect();
+        if parts.is_empty() { String::new() } else { format!(" at {}", parts.join(", ")) }
     }
 
     pub fn show_place(&self, place: &Place) -> String {

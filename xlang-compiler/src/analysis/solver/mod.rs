@@ -16,14 +16,14 @@ use row::gcd;
 
 /// Whether the constraints may have an integer solution. It errs towards `true`.
 pub fn feasible(constraints: &[Poly]) -> bool {
+    Columns::default().system(constraints).feasible()
+}
+
+/// Small values that the polynomials take together at a solution, if one is found.
+pub fn sample(constraints: &[Poly], polys: &[Poly]) -> Option<Vec<i128>> {
     let mut columns = Columns::default();
-    let mut system = System::default();
-    for constraint in constraints {
-        if let Some(row) = &columns.row(constraint) {
-            system.at_least_zero(row);
-        }
-    }
-    system.feasible()
+    let mut system = columns.system(constraints);
+    polys.iter().map(|poly| system.settle(&columns.row(poly)?)).collect()
 }
 
 /// Whether `claim` holds wherever the facts do. It errs towards `false`, and does not look for a
@@ -128,6 +128,16 @@ pub fn insert(constraints: &mut Vec<Poly>, new: Poly) {
 struct Columns<'a>(Vec<&'a [Sym]>);
 
 impl<'a> Columns<'a> {
+    fn system(&mut self, constraints: &'a [Poly]) -> System {
+        let mut system = System::default();
+        for constraint in constraints {
+            if let Some(row) = &self.row(constraint) {
+                system.at_least_zero(row);
+            }
+        }
+        system
+    }
+
     /// `None` if there are too many variables, or the numbers are too large.
     fn row(&mut self, poly: &'a Poly) -> Option<Row> {
         let mut row = Row::ZERO;

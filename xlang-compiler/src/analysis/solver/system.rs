@@ -109,6 +109,32 @@ impl System {
         (!self.contradictory).then_some(self.inequalities)
     }
 
+    /// Fixes `row` at the value nearest to zero that it may take, a positive one by preference.
+    pub fn settle(&mut self, row: &Row) -> Option<i128> {
+        let narrowed = |row: &Row, low: i128, high: i128| {
+            let mut system = self.clone();
+            system.at_least_zero(&row.plus(-low));
+            system.at_least_zero(&row.negated().plus(high));
+            system
+        };
+        let (value, settled) =
+            [(1, *row), (-1, row.negated())].iter().find_map(|(sign, row)| {
+                let (mut low, mut high) = (0, 1 << 50);
+                while low < high {
+                    let middle = low + (high - low) / 2;
+                    if narrowed(row, low, middle).feasible() {
+                        high = middle
+                    } else {
+                        low = middle + 1
+                    }
+                }
+                let settled = narrowed(row, low, low);
+                settled.clone().feasible().then_some((sign * low, settled))
+            })?;
+        *self = settled;
+        Some(value)
+    }
+
     /// Removes a variable by an equality. Where no coefficient is 1, steps of Euclid's algorithm
     /// change variables until one is.
     fn solve(&mut self, mut equality: Row) {

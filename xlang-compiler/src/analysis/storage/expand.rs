@@ -146,12 +146,8 @@ fn range(values: &[(&Located<Stmt>, &Poly)], scope: &[LoopId]) -> Option<(Poly, 
 /// Bounds on [`VALUE`] where a statement runs: in terms of `scope`, and in parameters alone.
 fn bounds(user: &Located<Stmt>, value: &Poly, scope: &[LoopId]) -> Vec<Poly> {
     let gap = Poly::from(VALUE) - value;
-    let mut system = [&user.item.domain[..], &[-&gap, gap]].concat();
+    let mut system = [user.item.constraints(), vec![-&gap, gap]].concat();
     let mut found = Vec::new();
-    for quotient in &user.item.quotients {
-        let remainder = &quotient.dividend - &quotient.divisor * Poly::from(quotient.counter);
-        system.extend([&quotient.divisor - &remainder - 1, remainder]);
-    }
     let hidden = user.item.quotients.iter().map(|quotient| Sym::Loop(quotient.counter));
     let locals = user.item.index_locals().into_iter().map(Sym::Local);
     let inner = user.loops[scope.len()..].iter().rev().map(|around| Sym::Loop(around.id));
