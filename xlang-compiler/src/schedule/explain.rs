@@ -81,8 +81,7 @@ impl Space {
         };
         let mut message = format!("{subject} is illegal: {}", violation.message(source));
         if let Violation::Dependence(swap) = &violation {
-            let example =
-                swap.example(source).map(|example| example.parameters).unwrap_or_default();
+            let example = swap.example().map(|example| example.parameters).unwrap_or_default();
             let values =
                 example.iter().map(|&(sym, value)| format!("{} = {value}", source.show_sym(sym)));
             if !example.is_empty() {
