@@ -2,7 +2,7 @@
 
 use crate::analysis::Condition;
 use crate::ir::Nest;
-use crate::request::Shape;
+use crate::request::{Fp, Shape};
 use crate::schedule::Schedule;
 use crate::target::Isa;
 use proc_macro2::TokenStream;
@@ -12,8 +12,11 @@ pub struct Kernel {
     pub nest: Nest,
     /// Where this holds, the source cannot panic and the analysis is sound.
     pub guard: Condition,
+    pub fp: Fp,
     /// A body like a variant's, for the nest in the order of the source, scalar and unfused.
     pub original: TokenStream,
+    /// As [`Variant::cost`], for the loop as written.
+    pub original_cost: TokenStream,
     pub variants: Vec<Variant>,
 }
 

@@ -9,6 +9,8 @@ pub mod environment;
 pub mod frontend;
 pub mod ir;
 pub mod kernel;
+pub mod lock;
+pub mod pipeline;
 pub mod request;
 pub mod schedule;
 pub mod target;

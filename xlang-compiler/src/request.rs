@@ -1,6 +1,8 @@
 //! What the user asks for, for one nest.
 
 use crate::ir::{ParamId, Ty};
+use crate::schedule::Schedule;
+use crate::target::Isa;
 
 /// How far floating-point results may stray from the plain loop's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,6 +32,15 @@ pub struct Request {
     pub budget: usize,
     pub shapes: Vec<Shape>,
     pub heap: Heap,
+    pub locked: Vec<Locked>,
+}
+
+/// A winner from `xlang.lock`, which is compiled as a variant if it is legal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Locked {
+    pub schedule: Schedule,
+    pub isa: Isa,
+    pub shape: Shape,
 }
 
 /// Whether variants may allocate buffers.
@@ -42,6 +53,12 @@ pub enum Heap {
 
 impl Default for Request {
     fn default() -> Self {
-        Request { fp: Fp::Exact, budget: 16, shapes: Vec::new(), heap: Heap::Allowed }
+        Request {
+            fp: Fp::Exact,
+            budget: 16,
+            shapes: Vec::new(),
+            heap: Heap::Allowed,
+            locked: Vec::new(),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! What generated code calls at run time. It knows nothing of the compiler.
 #![cfg_attr(not(feature = "std"), no_std)]
 
+pub mod buffer;
 pub mod cpu;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub mod decision;
@@ -8,6 +9,7 @@ pub mod decision;
 pub mod dispatch;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub mod settings;
+pub mod simd;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub mod testing;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
@@ -16,8 +18,6 @@ pub mod views;
 
 pub use views::Rows;
 
-pub mod buffer;
-pub mod simd;
 /// Stands before a nest in a build that has no variants, so that the log and verification say so.
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 #[macro_export]
@@ -34,4 +34,25 @@ macro_rules! absent {
 #[macro_export]
 macro_rules! absent {
     ($function:literal, $nest:literal) => {};
+}
+
+/// The folder of the package that is being compiled, where winners are recorded.
+#[cfg(feature = "selection")]
+#[macro_export]
+macro_rules! package {
+    () => {
+        match ::core::option_env!("CARGO_MANIFEST_DIR") {
+            ::core::option::Option::Some(folder) => folder,
+            ::core::option::Option::None => "",
+        }
+    };
+}
+
+/// Empty, so that an ordinary binary does not depend on where it was built.
+#[cfg(not(feature = "selection"))]
+#[macro_export]
+macro_rules! package {
+    () => {
+        ""
+    };
 }

@@ -1,4 +1,5 @@
 //! Turns a planned kernel into Rust tokens.
 
 pub mod condition;
+pub mod kernel;
 pub mod names;

@@ -71,6 +71,8 @@ pub struct Origin {
     pub types: &'static str,
     /// The source file, from the package's folder.
     pub file: &'static str,
+    /// That folder. Only a build that can record winners holds it.
+    pub package: &'static str,
     /// Hashes that the lock has for earlier versions of this nest.
     pub supersedes: &'static [u64],
 }

@@ -139,7 +139,10 @@ impl Race {
         let scaled = ratio * incumbent.least;
         let loses_to_original = self.original_time().is_some_and(|time| scaled > time + 1e6);
         let far_behind = runner.expected > 3.0 * lead.max(incumbent.expected);
-        runner.expected > self.effort.affordable && (far_behind || loses_to_original)
+        // The model may be wrong about the loop as written, which must never be the faster way.
+        let affordable =
+            self.effort.affordable.max(if runner.choice == ORIGINAL { 5e6 } else { 0.0 });
+        runner.expected > affordable && (far_behind || loses_to_original)
     }
 
     fn drop_losers(&mut self) {

@@ -36,13 +36,19 @@ pub struct Case<'a> {
 impl<'a> Cases<'a> {
     /// The specialised shapes, each once.
     pub fn shapes(kernel: &Kernel) -> BTreeSet<&Shape> {
-        kernel.variants.iter().map(|variant| &variant.shape).filter(|shape| !shape.is_empty()).collect()
+        kernel
+            .variants
+            .iter()
+            .map(|variant| &variant.shape)
+            .filter(|shape| !shape.is_empty())
+            .collect()
     }
 
     pub fn new(kernel: &'a Kernel, signature: &Signature) -> Cases<'a> {
         let case = |shape: &'a [(ParamId, i64)]| {
             let mut conditions = Vec::new();
-            let of_shape = |shape| kernel.variants.iter().filter(move |variant| variant.shape == shape);
+            let of_shape =
+                |shape| kernel.variants.iter().filter(move |variant| variant.shape == shape);
             for Variant { condition, .. } in of_shape(&[][..]).chain(of_shape(shape)) {
                 if *condition != Condition::TRUE && !conditions.contains(&condition) {
                     conditions.push(condition);
@@ -51,8 +57,12 @@ impl<'a> Cases<'a> {
             Case { number: 0, slot: None, shape, conditions }
         };
         let has_one_key = |case: &Case| {
-            let tested = case.conditions.iter().flat_map(|condition| parameters_in(condition)).collect();
-            sources(&kernel.nest, tested).iter().chain(&signature.sizes).all(|&id| case.value(id).is_some())
+            let tested =
+                case.conditions.iter().flat_map(|condition| parameters_in(condition)).collect();
+            sources(&kernel.nest, tested)
+                .iter()
+                .chain(&signature.sizes)
+                .all(|&id| case.value(id).is_some())
         };
         let mut list: Vec<_> = Cases::shapes(kernel).into_iter().map(|shape| case(shape)).collect();
         // Where shapes overlap, the one that fixes more is taken.
@@ -80,19 +90,24 @@ impl<'a> Cases<'a> {
 
     /// Matches the tuple of the `matched` parameters.
     pub fn pattern(&self, case: &Case) -> TokenStream {
-        let value = |&id| case.value(id).map(Literal::i64_unsuffixed).map_or(quote!(_), |value| quote!(#value));
+        let value = |&id| {
+            case.value(id).map(Literal::i64_unsuffixed).map_or(quote!(_), |value| quote!(#value))
+        };
         let values = self.matched.iter().map(value);
         quote!((#(#values,)*))
     }
 
     pub fn key(&self, case: &Case, signature: &Signature) -> TokenStream {
-        let (single, shared) = case.conditions.split_at(case.conditions.len().min(CONDITION_BITS - 1));
-        let shared = (!shared.is_empty()).then(|| Condition::All(shared.iter().map(|&part| part.clone()).collect()));
+        let (single, shared) =
+            case.conditions.split_at(case.conditions.len().min(CONDITION_BITS - 1));
+        let shared = (!shared.is_empty())
+            .then(|| Condition::All(shared.iter().map(|&part| part.clone()).collect()));
         let bits = single.iter().copied().chain(&shared).enumerate().map(|(bit, tested)| {
             let holds = condition::emit(signature.nest, tested);
             quote!(| u8::from(#holds) << #bit)
         });
-        let open: Vec<_> = signature.sizes.iter().copied().filter(|&id| case.value(id).is_none()).collect();
+        let open: Vec<_> =
+            signature.sizes.iter().copied().filter(|&id| case.value(id).is_none()).collect();
         let (number, open) = (case.number, signature.names(&open));
         quote!(rt::dispatch::Key::new(#number, 0 #(#bits)*, &[#(#open),*]))
     }

@@ -33,15 +33,20 @@ pub fn emit(
         let (schedule, isa) = (variant.schedule.to_string(), namesake(variant.isa));
         let (case, conditions) = cases.needs(variant);
         let is_fixed = |id| variant.shape.iter().any(|&(fixed, _)| fixed == id);
-        let fixed = signature.sizes.iter().rfold(0u64, |bits, &id| bits << 1 | u64::from(is_fixed(id)));
+        let fixed =
+            signature.sizes.iter().rfold(0u64, |bits, &id| bits << 1 | u64::from(is_fixed(id)));
         quote!(variant(#schedule, Isa::#isa, #case, #conditions, #fixed))
     });
     let parameters = signature.names(&signature.all);
-    let costs = [&kernel.original_cost].into_iter().chain(kernel.variants.iter().map(|variant| &variant.cost));
+    let costs = [&kernel.original_cost]
+        .into_iter()
+        .chain(kernel.variants.iter().map(|variant| &variant.cost));
     let (fp, data_dependent) = (namesake(kernel.fp), is_data_dependent(nest));
     let locked = winners.list.iter().filter_map(|winner| {
         let (cpu, choice) = (&winner.cpu, winner.variant.map_or(0, |index| index + 1));
-        let value = |&id| winner.shape.iter().find(|(name, _)| *name == nest.params[id].name).map(|size| size.1);
+        let value = |&id| {
+            winner.shape.iter().find(|(name, _)| *name == nest.params[id].name).map(|size| size.1)
+        };
         let shape: Vec<i64> = signature.sizes.iter().map(value).collect::<Option<_>>()?;
         Some(quote!(Locked { cpu: #cpu, shape: &[#(#shape),*], choice: #choice }))
     });
@@ -60,10 +65,7 @@ pub fn emit(
                 variants: &[Variant::ORIGINAL, #(#variants),*],
                 slots: &SLOTS,
                 table: &TABLE,
-                objection: |parameters| match *parameters {
-                    [#(#parameters),*] => objection(#(#parameters),*),
-                    _ => Some(""),
-                },
+                objection,
                 costs: |parameters, take| if let [#(#parameters),*] = *parameters {
                     take(&[#(#costs),*])
                 },
@@ -88,13 +90,16 @@ fn namesake(value: impl Debug) -> Ident {
 fn array(signature: &Signature, id: ArrayId) -> TokenStream {
     let info = &signature.nest.arrays[id];
     let is_this = |place: &&Place| matches!(place, Place::Element(access) if access.array == id);
-    let is_read = || statements(&signature.nest.body).iter().any(|stmt| stmt.item.reads().iter().any(is_this));
+    let is_read = || {
+        statements(&signature.nest.body).iter().any(|stmt| stmt.item.reads().iter().any(is_this))
+    };
     let usage = match info.storage {
         Storage::Shared => quote!(Read),
         _ if is_read() => quote!(Update),
         _ => quote!(Write),
     };
-    let length = signature.length_for_guard(id).map_or(quote!(None), |position| quote!(Some(#position)));
+    let length =
+        signature.length_for_guard(id).map_or(quote!(None), |position| quote!(Some(#position)));
     let (name, element) = (&info.name, namesake(info.ty));
     quote!(Array { name: #name, element: Element::#element, usage: Usage::#usage, length: #length })
 }
@@ -115,15 +120,17 @@ fn is_data_dependent(nest: &Nest) -> bool {
 
 fn origin(kernel: &Kernel, winners: &lock::Winners) -> TokenStream {
     let lock::Identity { source, types, file, supersedes } = &winners.identity;
-    let variants: Vec<_> = kernel.variants.iter().map(|v| (&v.schedule, v.isa, &v.shape, &v.condition)).collect();
+    let variants: Vec<_> =
+        kernel.variants.iter().map(|v| (&v.schedule, v.isa, &v.shape, &v.condition)).collect();
     let code = (source, types, kernel.nest.to_string(), variants, env!("CARGO_PKG_VERSION"));
     let code = BuildHasherDefault::<DefaultHasher>::new().hash_one(code);
-    quote!(Origin { source: #source, code: #code, types: #types, file: #file, supersedes: &[#(#supersedes),*] })
+    quote!(Origin { source: #source, code: #code, types: #types, file: #file, package: rt::package!(), supersedes: &[#(#supersedes),*] })
 }
 
 fn decide(signature: &Signature, build: &Build) -> TokenStream {
     let nest = signature.nest;
-    let (arguments, parameters) = (signature.declare(&signature.all), signature.names(&signature.all));
+    let (arguments, parameters) =
+        (signature.declare(&signature.all), signature.names(&signature.all));
     // A size that overflows is too large to copy.
     let size = |poly| {
         let value = condition::value(nest, poly);
@@ -135,8 +142,14 @@ fn decide(signature: &Signature, build: &Build) -> TokenStream {
         .map(|(position, id)| {
             let (name, len) = (names::array(nest, id), size(&nest.arrays[id].len));
             match nest.arrays[id].rows.as_ref().map(size) {
-                None => (quote!(Operand::flat(#name, #len)), quote!(#name = operands[#position].as_flat())),
-                Some(rows) => (quote!(Operand::of_rows(#name, #len, #rows)), quote!(#name = operands[#position].as_rows())),
+                None => (
+                    quote!(Operand::flat(#name, #len)),
+                    quote!(#name = operands[#position].as_flat()),
+                ),
+                Some(rows) => (
+                    quote!(Operand::of_rows(#name, #len, #rows)),
+                    quote!(#name = operands[#position].as_rows()),
+                ),
             }
         })
         .unzip();

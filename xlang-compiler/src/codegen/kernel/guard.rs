@@ -1,21 +1,33 @@
-//! The guard as a function that names the first requirement that fails, for the log.
+//! The guard, and the function that tells the log which of its requirements failed.
 //!
-//! It is inlined into each case, where the sizes of a specialised shape fold most of it away.
+//! The guard is inlined into each case, where the sizes of a specialised shape fold most of it away.
 
 use super::signature::Signature;
 use crate::analysis::Condition;
 use crate::codegen::condition;
+use crate::environment::{Build, Mode};
 use crate::ir::{Nest, Poly, Storage};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-pub fn emit(nest: &Nest, guard: &Condition, signature: &Signature) -> TokenStream {
-    let (parameters, checks) = (signature.names(&signature.all), checks(nest, guard));
+pub fn emit(guard: &Condition, signature: &Signature, build: &Build) -> TokenStream {
+    let (nest, parameters) = (signature.nest, signature.names(&signature.all));
+    let holds = condition::emit(nest, guard);
+    let checks = (build.mode != Mode::Frozen).then(|| checks(nest, guard));
     quote! {
         #[inline(always)]
-        fn objection(#(#parameters: i64),*) -> Option<&'static str> {
-            #checks
-            None
+        fn guard(#(#parameters: i64),*) -> bool {
+            #holds
+        }
+
+        fn objection(parameters: &[i64]) -> Option<&'static str> {
+            if let [#(#parameters),*] = *parameters {
+                if guard(#(#parameters),*) {
+                    return None;
+                }
+                #checks
+            }
+            Some("the guard fails")
         }
     }
 }
@@ -28,14 +40,16 @@ fn checks(nest: &Nest, required: &Condition) -> TokenStream {
         Condition::Any(parts) => {
             if let Some(main) = parts.iter().rposition(|part| matches!(part, Condition::All(_))) {
                 let excuses = Condition::Any([&parts[..main], &parts[main + 1..]].concat());
-                let (excused, checks) = (condition::emit(nest, &excuses), checks(nest, &parts[main]));
+                let (excused, checks) =
+                    (condition::emit(nest, &excuses), checks(nest, &parts[main]));
                 return quote!(if !(#excused) { #checks });
             }
         }
         Condition::NonNegative(_) => {}
     }
     let holds = condition::emit(nest, required);
-    let reason = shortage(nest, required).unwrap_or_else(|| format!("needs {}", show(nest, required)));
+    let reason =
+        shortage(nest, required).unwrap_or_else(|| format!("needs {}", show(nest, required)));
     quote!(if !(#holds) { return Some(#reason); })
 }
 
@@ -50,7 +64,8 @@ fn shortage(nest: &Nest, required: &Condition) -> Option<String> {
         let sym = size.symbols().next().filter(|&sym| *size == Poly::from(sym))?;
         (spare.slope(sym) == Some(1)).then(|| nest.show_poly(&(size - spare)))
     };
-    let mut arrays = nest.arrays.iter().filter(|(_, array)| !matches!(array.storage, Storage::Scratch { .. }));
+    let mut arrays =
+        nest.arrays.iter().filter(|(_, array)| !matches!(array.storage, Storage::Scratch { .. }));
     arrays.find_map(|(_, array)| match (&array.rows, needed(&array.len)) {
         (None, len) => Some(format!("{} is shorter than {}", array.name, len?)),
         (Some(_), Some(len)) => Some(format!("a row of {} is shorter than {len}", array.name)),
@@ -59,7 +74,9 @@ fn shortage(nest: &Nest, required: &Condition) -> Option<String> {
 }
 
 fn show(nest: &Nest, condition: &Condition) -> String {
-    let join = |parts: &[Condition], word| parts.iter().map(|part| show(nest, part)).collect::<Vec<_>>().join(word);
+    let join = |parts: &[Condition], word| {
+        parts.iter().map(|part| show(nest, part)).collect::<Vec<_>>().join(word)
+    };
     match condition {
         Condition::NonNegative(poly) => nest.show_constraint(poly),
         Condition::All(parts) => join(parts, " and "),

@@ -44,8 +44,13 @@ pub struct Module {
 }
 
 /// Compiles a nest, with its winners from the lock, into a module that defines `run`.
-pub fn build(nest: Nest, request: &Request, site: &KernelSite, build: &Build) -> syn::Result<Module> {
-    let mut entries = lock::Entries::find(&nest, request.fp, site, build)?;
+pub fn build(
+    nest: Nest,
+    request: &Request,
+    site: &KernelSite,
+    build: &Build,
+) -> syn::Result<Module> {
+    let mut entries = lock_entries(&nest, request, site, build)?;
     let request = Request { locked: entries.requests(), ..request.clone() };
     let kernel = crate::pipeline::compile(nest, &request, build)?;
     if kernel.variants.len() > MOST_VARIANTS || Cases::shapes(&kernel).len() > MOST_SHAPES {
@@ -55,9 +60,35 @@ pub fn build(nest: Nest, request: &Request, site: &KernelSite, build: &Build) ->
         return Err(syn::Error::new(site.span, message));
     }
     let winners = entries.resolve(&kernel);
-    let (watch, items) = (entries.watch(), emit(&kernel, site, build, &winners));
+    Ok(module(emit(&kernel, site, build, &winners), entries, site))
+}
+
+/// For a build without variants: the lock's errors and warnings, and items that watch it.
+pub fn review(
+    nest: &Nest,
+    request: &Request,
+    site: &KernelSite,
+    build: &Build,
+) -> syn::Result<Module> {
+    Ok(module(TokenStream::new(), lock_entries(nest, request, site, build)?, site))
+}
+
+fn lock_entries(
+    nest: &Nest,
+    request: &Request,
+    site: &KernelSite,
+    build: &Build,
+) -> syn::Result<lock::Entries> {
+    let place = lock::Place::current(&site.function, site.number, site.span);
+    let identity = lock::Identity::new(nest, request.fp, site.source.clone(), &place);
+    lock::Entries::find(nest, identity, &place, build)
+        .map_err(|error| syn::Error::new(site.span, error))
+}
+
+fn module(items: TokenStream, entries: lock::Entries, site: &KernelSite) -> Module {
+    let watch = entries.watch();
     let warnings = entries.warnings.into_iter().map(|warning| (site.span, warning)).collect();
-    Ok(Module { items: quote!(#watch #items), warnings })
+    Module { items: quote!(#watch #items), warnings }
 }
 
 /// A statement to put before a nest that has no variants in this build.
@@ -74,12 +105,18 @@ pub fn absent(site: &KernelSite, build: &Build) -> TokenStream {
 ///
 /// `run` returns false, having written nothing, if the loop as written must run. Its caller promises
 /// that each array is valid for its length, and that those that are written overlap no other.
-pub fn emit(kernel: &Kernel, site: &KernelSite, build: &Build, winners: &lock::Winners) -> TokenStream {
+pub fn emit(
+    kernel: &Kernel,
+    site: &KernelSite,
+    build: &Build,
+    winners: &lock::Winners,
+) -> TokenStream {
     let signature = Signature::new(kernel, site);
     let cases = Cases::new(kernel, &signature);
     let (runtime, target) = (&site.runtime, target_predicate(build));
     let given = signature.declare(&signature.given);
-    let (guard, variants) = (guard::emit(&kernel.nest, &kernel.guard, &signature), variants(kernel, &signature, build));
+    let (guard, variants) =
+        (guard::emit(&kernel.guard, &signature, build), variants(kernel, &signature, build));
     let run = run(kernel, &signature, &cases);
     let description = description::emit(kernel, site, build, &signature, &cases, winners);
     quote! {
@@ -133,7 +170,7 @@ fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
         quote! {
             #pattern => {
                 let key = #key;
-                (key, if objection(#(#parameters),*).is_none() { #lookup } else { None })
+                (key, if guard(#(#parameters),*) { #lookup } else { None })
             }
         }
     });
@@ -156,7 +193,8 @@ fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
 /// A function for each choice, and the table of them.
 fn variants(kernel: &Kernel, signature: &Signature, build: &Build) -> TokenStream {
     let arguments = signature.declare(&signature.passed);
-    let names: Vec<_> = (1..=kernel.variants.len()).map(|choice| format_ident!("variant_{choice}")).collect();
+    let names: Vec<_> =
+        (1..=kernel.variants.len()).map(|choice| format_ident!("variant_{choice}")).collect();
     let functions = kernel.variants.iter().zip(&names).map(|(variant, name)| {
         let (features, body) = (variant.isa.machine().features, &variant.body);
         let enable = (!features.is_empty()).then(|| quote!(#[target_feature(enable = #features)]));
@@ -172,7 +210,8 @@ fn variants(kernel: &Kernel, signature: &Signature, build: &Build) -> TokenStrea
     });
     // Only the tuner runs this copy of the loop as written.
     let original = &kernel.original;
-    let original = if build.mode == Mode::Frozen { quote!(false) } else { quote!(unsafe { #original } true) };
+    let original =
+        if build.mode == Mode::Frozen { quote!(false) } else { quote!(unsafe { #original } true) };
     let count = Literal::usize_unsuffixed(names.len() + 1);
     quote! {
         static CODE: [unsafe fn(#arguments) -> bool; #count] = [original, #(#names),*];

@@ -35,17 +35,25 @@ impl<'a> Signature<'a> {
                 Poly::ZERO
             });
         }
-        let scratch = nest.arrays.iter().filter(|(_, array)| matches!(array.storage, Storage::Scratch { .. }));
+        let scratch = nest
+            .arrays
+            .iter()
+            .filter(|(_, array)| matches!(array.storage, Storage::Scratch { .. }));
         used.extend(scratch.flat_map(|(_, array)| parameters_of(&array.len)));
         // The inspector is part of every body, but not of the nest.
         let mut words = BTreeSet::new();
         collect_words(kernel.original.clone(), &mut words);
-        used.extend(nest.params.ids().filter(|&id| words.contains(&names::param(nest, id).to_string())));
+        used.extend(
+            nest.params.ids().filter(|&id| words.contains(&names::param(nest, id).to_string())),
+        );
 
         let mut sizes = sources(nest, shaping);
         sizes.extend(kernel.variants.iter().flat_map(|variant| &variant.shape).map(|&(id, _)| id));
         let mut consulted = &used | &sizes;
-        kernel.variants.iter().for_each(|variant| consulted.extend(parameters_in(&variant.condition)));
+        kernel
+            .variants
+            .iter()
+            .for_each(|variant| consulted.extend(parameters_in(&variant.condition)));
         consulted.extend(nest.params.ids().flat_map(|id| operands(nest, id)));
 
         let rest: Vec<_> = nest.params.ids().filter(|id| !sizes.contains(id)).collect();
@@ -54,7 +62,8 @@ impl<'a> Signature<'a> {
             let root = nest.params[id].name.split(['.', '[']).next();
             site.arguments.iter().position(|name| Some(name.as_str()) == root).unwrap_or(usize::MAX)
         });
-        let given = nest.params.ids().filter(|&id| nest.params[id].source == ParamSource::Given).collect();
+        let given =
+            nest.params.ids().filter(|&id| nest.params[id].source == ParamSource::Given).collect();
         let all = [sizes.as_slice(), &rest].concat();
         Signature { nest, given, passed: Vec::from_iter(used), sizes, all, consulted }
     }
@@ -81,14 +90,20 @@ impl<'a> Signature<'a> {
         let nest = self.nest;
         let inputs = nest.inputs.iter().map(|(_, input)| primitive(input.ty));
         let functions = nest.functions.iter().map(|(_, function)| {
-            let (arguments, result) = (function.arguments.iter().copied().map(primitive), primitive(function.result));
+            let (arguments, result) =
+                (function.arguments.iter().copied().map(primitive), primitive(function.result));
             quote!(fn(#(#arguments),*) -> #result)
         });
         let arrays = self.arrays().map(|id| {
             let element = primitive(nest.arrays[id].ty);
-            if nest.arrays[id].rows.is_some() { quote!(rt::Rows<#element>) } else { quote!(*mut #element) }
+            if nest.arrays[id].rows.is_some() {
+                quote!(rt::Rows<#element>)
+            } else {
+                quote!(*mut #element)
+            }
         });
-        let types = parameters.iter().map(|_| quote!(i64)).chain(inputs).chain(functions).chain(arrays);
+        let types =
+            parameters.iter().map(|_| quote!(i64)).chain(inputs).chain(functions).chain(arrays);
         let names = self.scalars(parameters).into_iter().chain(self.array_names());
         quote!(#(#names: #types),*)
     }
@@ -129,20 +144,29 @@ fn parameters_of(poly: &Poly) -> impl Iterator<Item = ParamId> {
 /// The parameters that multiply something that varies.
 fn strides_of(poly: &Poly) -> impl Iterator<Item = ParamId> {
     let varies = |factors: &&Vec<Sym>| factors.iter().any(|&sym| as_parameter(sym).is_none());
-    poly.terms().iter().map(|(factors, _)| factors).filter(varies).flatten().filter_map(|&sym| as_parameter(sym))
+    poly.terms()
+        .iter()
+        .map(|(factors, _)| factors)
+        .filter(varies)
+        .flatten()
+        .filter_map(|&sym| as_parameter(sym))
 }
 
 pub fn parameters_in(condition: &Condition) -> Vec<ParamId> {
     match condition {
         Condition::NonNegative(poly) => parameters_of(poly).collect(),
-        Condition::All(parts) | Condition::Any(parts) => parts.iter().flat_map(parameters_in).collect(),
+        Condition::All(parts) | Condition::Any(parts) => {
+            parts.iter().flat_map(parameters_in).collect()
+        }
     }
 }
 
 fn operands(nest: &Nest, id: ParamId) -> Vec<ParamId> {
     match &nest.params[id].source {
         ParamSource::Given => Vec::new(),
-        ParamSource::Derived(_, left, right) => parameters_of(left).chain(parameters_of(right)).collect(),
+        ParamSource::Derived(_, left, right) => {
+            parameters_of(left).chain(parameters_of(right)).collect()
+        }
     }
 }
 

@@ -1,0 +1,9 @@
+//! The tuning policy, on kernels that are written by hand and whose times a virtual clock dictates.
+#![cfg(feature = "std")]
+
+mod cache;
+mod dispatch;
+mod model;
+mod policy;
+mod realtime;
+mod verify;
