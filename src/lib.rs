@@ -1,8 +1,15 @@
 //! Attribute macros that turn plain loop nests into tuned SIMD code.
-#![no_std]
+#![cfg_attr(not(feature = "criterion"), no_std)]
 
+#[cfg(feature = "criterion")]
+mod selection;
 mod tuning;
 
+/// The version of Criterion that [`bench`] takes.
+#[cfg(feature = "criterion")]
+pub use criterion;
+#[cfg(feature = "criterion")]
+pub use selection::bench;
 pub use tuning::*;
 
 /// What generated code refers to. Not part of the stable interface.

@@ -7,6 +7,8 @@ pub mod cpu;
 pub mod decision;
 #[cfg(target_has_atomic = "64")]
 pub mod dispatch;
+#[cfg(all(feature = "selection", target_has_atomic = "64"))]
+pub mod selection;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub mod settings;
 pub mod simd;

@@ -111,7 +111,7 @@ struct Seen {
     most_variants: u32,
 }
 
-static WATCHING: Scopes = Scopes::new();
+pub(crate) static WATCHING: Scopes = Scopes::new();
 
 thread_local! {
     static ORDER: Cell<Option<Order>> = const { Cell::new(None) };

@@ -78,12 +78,26 @@ pub unsafe fn decide(call: &Call) -> bool {
         return ran;
     }
     let candidates = Candidates::new(call, settings.isa);
+    #[cfg(feature = "selection")]
+    crate::selection::observe(candidates);
     if settings.verify {
         verify::once_for_each_shape(candidates);
     }
     let (entry, known) = call.kernel.find(call.key);
     let shape = Shape { call, candidates, entry, settings, epoch };
     known.map_or_else(|| shape.first_call(), |choice| shape.later_call(choice))
+}
+
+/// Publishes a candidate for `key` as its winner.
+#[cfg(feature = "selection")]
+pub(crate) fn settle(
+    kernel: &'static crate::dispatch::Kernel,
+    key: crate::dispatch::Key,
+    choice: usize,
+) {
+    let (entry, _) = kernel.find(key);
+    entry.phase.store(Phase::Settled as u8, Release);
+    Epoch::now().write(kernel, Visibility::Published, || entry.publish(key, choice));
 }
 
 /// The choice that a pin stands for, among `variants`.
