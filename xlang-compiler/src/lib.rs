@@ -4,6 +4,7 @@
 //! `codegen`.
 
 pub mod analysis;
+pub mod attributes;
 pub mod codegen;
 pub mod environment;
 pub mod frontend;

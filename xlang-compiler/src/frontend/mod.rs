@@ -1,1 +1,95 @@
 //! Reads the loop nests of a Rust function into the IR.
+//!
+//! [`search`] finds the loops and reads each into a [`Sketch`](sketch::Sketch), which has no types
+//! yet. [`guesses`] builds a [`Nest`] from a sketch for each likely typing. What cannot be read is an
+//! obstacle: a [`syn::Error`] on the tokens that are the cause.
+
+mod build;
+mod find;
+pub(crate) mod hint;
+pub(crate) mod items;
+mod read;
+pub(crate) mod sketch;
+pub(crate) mod surroundings;
+pub(crate) mod syntax;
+pub(crate) mod types;
+
+pub use build::{Given, Guess, Interface, Target};
+pub use find::{Candidate, Client, Enclosure, Source, search};
+pub use surroundings::{Declarations, Surroundings};
+pub use types::Prim;
+
+use crate::ir::Nest;
+use build::Order;
+use hint::Hint;
+use sketch::{Origin, Sketch};
+
+/// The most guesses that are compiled for one nest.
+const MOST_GUESSES: usize = 8;
+
+/// A nest for each likely typing of a sketch, best first. It fails if none can be built.
+pub fn guesses(sketch: &Sketch, target: Target) -> syn::Result<Vec<Guess>> {
+    let (typings, orders) = (sketch.types.guesses(), orders(sketch));
+    let pairs =
+        orders.iter().flat_map(|&order| typings.iter().map(move |typing| (typing.clone(), order)));
+    let mut obstacle = None;
+    let mut built = Vec::new();
+    for (typing, order) in pairs.take(MOST_GUESSES) {
+        match build::build(sketch, typing, order, target) {
+            Ok(guess) => built.push(guess),
+            Err(error) => obstacle = obstacle.or(Some(error)),
+        }
+    }
+    obstacle.filter(|_| built.is_empty()).map_or(Ok(built), Err)
+}
+
+/// The likely layouts of a sketch's matrices.
+fn orders(sketch: &Sketch) -> &'static [Order] {
+    let mut matrices = sketch.paths.iter().filter_map(|(_, path)| match path.origin {
+        Origin::Cell(matrix, _) => Some(&sketch.paths[matrix].hint),
+        _ => None,
+    });
+    match matrices.next() {
+        None => &[Order::Last],
+        Some(Hint::Named(name, _)) if name.contains("Array") => &[Order::Last, Order::Neither],
+        Some(hint) if hint.is_library_array() => &[Order::First],
+        Some(_) => &[Order::Last, Order::First],
+    }
+}
+
+/// The nests of the last function in `source`, each under its first guess, for a release build. The
+/// other items in `source` are visible to it.
+///
+/// It fails with the first obstacle if there is no nest.
+pub fn read_nests(source: &str) -> syn::Result<Vec<Nest>> {
+    #[derive(Default)]
+    struct Collector {
+        nests: Vec<Nest>,
+        obstacle: Option<syn::Error>,
+    }
+
+    impl Client for Collector {
+        fn nest(&mut self, candidate: Candidate) -> syn::Result<()> {
+            self.nests.push(guesses(&candidate.sketch, Target::default())?.remove(0).nest);
+            Ok(())
+        }
+
+        fn refused(&mut self, _: &syn::Expr, obstacle: syn::Error) {
+            self.obstacle.get_or_insert(obstacle);
+        }
+    }
+
+    let file = syn::parse_file(source)?;
+    let mut around = Surroundings::default();
+    around.items.push(&file.items);
+    let mut functions = file
+        .items
+        .iter()
+        .filter_map(|item| if let syn::Item::Fn(function) = item { Some(function) } else { None });
+    let Some(function) = functions.next_back() else {
+        return syntax::obstacle_at(proc_macro2::Span::call_site(), "there is no function");
+    };
+    let mut collector = Collector::default();
+    search(&function.sig, &function.block, around, &mut collector);
+    collector.obstacle.filter(|_| collector.nests.is_empty()).map_or(Ok(collector.nests), Err)
+}

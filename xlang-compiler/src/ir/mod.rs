@@ -23,6 +23,7 @@ pub use nest::{
 };
 pub use poly::{Monomial, Poly, Sym};
 pub use table::{ArrayId, FunctionId, InputId, LocalId, LoopId, ParamId, StmtId, Table};
+pub(crate) use table::{Id, ids};
 pub use tree::{
     Effect, Located, Loop, Node, Quotient, Stmt, find_loop, find_loop_mut, loops, statements,
 };

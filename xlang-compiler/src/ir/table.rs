@@ -26,6 +26,8 @@ macro_rules! ids {
     )*};
 }
 
+pub(crate) use ids;
+
 ids! {
     /// An integer that is fixed while a nest runs and that shapes it: a size, stride or offset.
     ParamId,

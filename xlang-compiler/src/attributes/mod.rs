@@ -1,0 +1,5 @@
+//! Parses xlang's attributes.
+
+mod kind;
+
+pub use kind::Kind;

@@ -1,0 +1,334 @@
+//! Finds the nests of a function, keeping track of what is in scope at each.
+
+use super::hint::Hint;
+use super::read::{self, CONSUMERS};
+use super::sketch::Sketch;
+use super::surroundings::{State, Surroundings};
+use super::syntax::{as_ident, bare, integer_literal};
+use syn::visit::{self, Visit};
+use syn::{Expr, Stmt};
+
+/// Code that has been read as a nest.
+pub struct Candidate<'a> {
+    pub source: Source<'a>,
+    pub sketch: Sketch,
+    pub around: &'a Surroundings,
+    /// For each closure around it, outermost first, the statement that the closure is part of and
+    /// how many of the function's variables are declared before that statement.
+    pub closures: &'a [Enclosure<'a>],
+}
+
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// Loops that follow each other in a block.
+    Statements(&'a [Stmt]),
+    Expression(&'a Expr),
+}
+
+#[derive(Clone, Copy)]
+pub struct Enclosure<'a> {
+    pub statement: &'a Stmt,
+    pub bindings: usize,
+    pub moves: bool,
+}
+
+/// Receives what a search finds.
+pub trait Client {
+    /// An error sends the search on to the loops inside.
+    fn nest(&mut self, candidate: Candidate) -> syn::Result<()>;
+
+    /// A loop runs as written, because of `obstacle`.
+    fn refused(&mut self, source: &Expr, obstacle: syn::Error);
+}
+
+pub fn search(
+    signature: &syn::Signature,
+    body: &syn::Block,
+    mut around: Surroundings,
+    client: &mut dyn Client,
+) {
+    around.enter_function(signature);
+    Finder { around, client, statement: None, closures: Vec::new() }.visit_block(body);
+}
+
+struct Finder<'a, 'c> {
+    around: Surroundings,
+    client: &'c mut dyn Client,
+    statement: Option<(&'a Stmt, usize)>,
+    closures: Vec<Enclosure<'a>>,
+}
+
+/// Whether an expression is a loop, or runs an iterator to its end.
+fn is_loop(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::ForLoop(_) | Expr::While(_) => true,
+        Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
+            matches!(bare(&call.receiver), Expr::MethodCall(inner) if is_extremum(inner) && is_chain(&inner.receiver))
+        }
+        Expr::MethodCall(call) => {
+            CONSUMERS.iter().any(|name| call.method == name)
+                && call.method != "min"
+                && call.method != "max"
+                && is_chain(&call.receiver)
+        }
+        _ => false,
+    }
+}
+
+fn is_extremum(call: &syn::ExprMethodCall) -> bool {
+    (call.method == "min" || call.method == "max") && call.args.is_empty()
+}
+
+fn is_chain(receiver: &Expr) -> bool {
+    matches!(bare(receiver), Expr::MethodCall(_) | Expr::Range(_) | Expr::Call(_))
+}
+
+/// The loop that a statement is, if it has no value.
+fn loop_statement(statement: &Stmt) -> Option<&Expr> {
+    let Stmt::Expr(expr, _) = statement else { return None };
+    let has_value = matches!(bare(expr), Expr::MethodCall(call) if call.method != "for_each");
+    (is_loop(expr) && !has_value).then_some(expr)
+}
+
+impl<'a> Finder<'a, '_> {
+    fn offer(&mut self, source: Source, sketch: syn::Result<Sketch>) -> syn::Result<()> {
+        self.client.nest(Candidate {
+            source,
+            sketch: sketch?,
+            around: &self.around,
+            closures: &self.closures,
+        })
+    }
+
+    /// Makes as few nests as it can of loops that follow each other.
+    fn loops(&mut self, mut statements: &'a [Stmt]) {
+        while let Some(first) = statements.first() {
+            self.statement = Some((first, self.around.bindings.len()));
+            let loops: Vec<_> =
+                statements.iter().map_while(loop_statement).take(MOST_ADJACENT).collect();
+            let read = |count: usize| read::statements(&loops[..count], &self.around);
+            let mut attempts = vec![(loops.len(), read(loops.len()))];
+            if loops.len() > 1 {
+                if attempts[0].1.is_err() {
+                    let readable =
+                        (1..loops.len()).map_while(|count| Some((count, Ok(read(count).ok()?))));
+                    attempts =
+                        readable.last().into_iter().filter(|(count, _)| *count > 1).collect();
+                }
+                attempts.push((1, read(1)));
+            }
+            let mut taken = Err(None);
+            for (count, sketch) in attempts {
+                taken = self
+                    .offer(Source::Statements(&statements[..count]), sketch)
+                    .map(|()| count)
+                    .map_err(Some);
+                if taken.is_ok() {
+                    break;
+                }
+            }
+            let count = taken.unwrap_or_else(|obstacle| {
+                obstacle.into_iter().for_each(|obstacle| self.client.refused(loops[0], obstacle));
+                self.enter(loops[0]);
+                1
+            });
+            self.forget_values();
+            statements = &statements[count..];
+        }
+    }
+
+    /// Looks inside a loop that runs as written.
+    fn enter(&mut self, source: &'a Expr) {
+        self.forget_values();
+        match bare(source) {
+            Expr::ForLoop(inner) => {
+                self.visit_expr(&inner.expr);
+                self.scoped(|finder| {
+                    let item = Hint::of_expr(&inner.expr, &finder.around).element();
+                    finder.around.bind(&inner.pat, item);
+                    finder.body(&inner.body);
+                });
+            }
+            Expr::While(inner) => self.scoped(|finder| {
+                finder.visit_expr(&inner.cond);
+                finder.body(&inner.body);
+            }),
+            Expr::MethodCall(call) => {
+                self.visit_expr(&call.receiver);
+                call.args.iter().for_each(|argument| self.visit_expr(argument));
+            }
+            other => visit::visit_expr(self, other),
+        }
+    }
+
+    /// The body of a loop that may run no times, and so sets no variable for what follows.
+    fn body(&mut self, body: &'a syn::Block) {
+        let states: Vec<_> = self.around.bindings.iter().map(|binding| binding.state).collect();
+        self.visit_block(body);
+        self.around
+            .bindings
+            .iter_mut()
+            .zip(states)
+            .for_each(|(binding, state)| binding.state = state);
+    }
+
+    fn forget_values(&mut self) {
+        self.around
+            .bindings
+            .iter_mut()
+            .filter(|binding| binding.mutable)
+            .for_each(|binding| binding.value = None);
+    }
+
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        let (bindings, items) = (self.around.bindings.len(), self.around.items.depth());
+        visit(self);
+        self.around.bindings.truncate(bindings);
+        self.around.items.truncate(items);
+    }
+
+    fn block(&mut self, statements: &'a [Stmt]) {
+        let outer = self.statement;
+        let (mut rest, mut set) = (statements, Vec::new());
+        while let Some(statement) = rest.first() {
+            let count = rest.iter().map_while(loop_statement).count();
+            self.statement = Some((statement, self.around.bindings.len()));
+            match statement {
+                _ if count > 0 => self.loops(&rest[..count]),
+                Stmt::Local(local) => {
+                    local.init.iter().for_each(|init| self.visit_local_init(init));
+                    self.around.declare(local);
+                }
+                Stmt::Expr(Expr::Assign(assign), _) if as_ident(&assign.left).is_some() => {
+                    self.visit_expr(&assign.right);
+                    if let Some(at) = as_ident(&assign.left).and_then(|name| self.around.find(name))
+                    {
+                        let binding = &mut self.around.bindings[at];
+                        set.extend((binding.state != State::Set).then_some(at));
+                        (binding.state, binding.value) =
+                            (State::Set, integer_literal(&assign.right));
+                    }
+                }
+                Stmt::Expr(expr, _) => {
+                    self.visit_expr(expr);
+                    self.forget_values();
+                }
+                Stmt::Macro(call) => self.visit_macro(&call.mac),
+                Stmt::Item(_) => {}
+            }
+            rest = &rest[count.max(1)..];
+        }
+        set.into_iter().for_each(|at| self.around.bindings[at].state = State::Unsure);
+        self.statement = outer;
+    }
+
+    fn unsettle(&mut self, tokens: proc_macro2::TokenStream) {
+        for token in tokens {
+            match token {
+                proc_macro2::TokenTree::Group(group) => self.unsettle(group.stream()),
+                proc_macro2::TokenTree::Ident(name) => {
+                    let unset = self
+                        .around
+                        .bindings
+                        .iter_mut()
+                        .filter(|binding| binding.state == State::Unset);
+                    unset
+                        .filter(|binding| binding.name == name)
+                        .for_each(|binding| binding.state = State::Unsure);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn has_unset(&self) -> bool {
+        self.around.bindings.iter().any(|binding| binding.state == State::Unset)
+    }
+}
+
+/// The most loops in a row that form one nest.
+const MOST_ADJACENT: usize = 8;
+
+impl<'a> Visit<'a> for Finder<'a, '_> {
+    fn visit_block(&mut self, block: &'a syn::Block) {
+        self.scoped(|finder| {
+            let items = block.stmts.iter().filter_map(|statement| {
+                if let Stmt::Item(item) = statement { Some(item) } else { None }
+            });
+            if items.clone().next().is_some() {
+                finder.around.items.push(items);
+            }
+            finder.block(&block.stmts);
+        });
+    }
+
+    fn visit_expr(&mut self, expr: &'a Expr) {
+        match expr {
+            Expr::Group(_) | Expr::Paren(_) => visit::visit_expr(self, expr),
+            _ if is_loop(expr) => {
+                let sketch = read::expression(expr, &self.around);
+                if let Err(obstacle) = self.offer(Source::Expression(expr), sketch) {
+                    self.client.refused(expr, obstacle);
+                    self.enter(expr);
+                }
+            }
+            Expr::Closure(closure) => self.scoped(|finder| {
+                let Some((statement, bindings)) = finder.statement else { return };
+                finder.forget_values();
+                finder.closures.push(Enclosure {
+                    statement,
+                    bindings,
+                    moves: closure.capture.is_some(),
+                });
+                finder.around.closures += 1;
+                closure.inputs.iter().for_each(|input| finder.around.bind(input, Hint::Unknown));
+                finder.visit_expr(&closure.body);
+                finder.around.closures -= 1;
+                finder.closures.pop();
+            }),
+            Expr::Let(binding) => {
+                self.visit_expr(&binding.expr);
+                self.around.bind(&binding.pat, Hint::Unknown);
+            }
+            Expr::If(choice) => {
+                self.scoped(|finder| {
+                    finder.visit_expr(&choice.cond);
+                    finder.visit_block(&choice.then_branch);
+                });
+                choice.else_branch.iter().for_each(|(_, arm)| self.visit_expr(arm));
+            }
+            Expr::Assign(assign) if self.has_unset() => {
+                self.visit_expr(&assign.right);
+                self.unsettle(quote::ToTokens::to_token_stream(&assign.left));
+            }
+            Expr::Loop(inner) => {
+                self.forget_values();
+                self.visit_block(&inner.body);
+            }
+            // What runs at compile time cannot call a kernel.
+            Expr::Const(_) => {}
+            Expr::Repeat(repeat) => self.visit_expr(&repeat.expr),
+            _ => visit::visit_expr(self, expr),
+        }
+    }
+
+    fn visit_arm(&mut self, arm: &'a syn::Arm) {
+        self.scoped(|finder| {
+            finder.around.bind(&arm.pat, Hint::Unknown);
+            arm.guard.iter().for_each(|(_, guard)| finder.visit_expr(guard));
+            finder.visit_expr(&arm.body);
+        });
+    }
+
+    fn visit_macro(&mut self, call: &'a syn::Macro) {
+        if self.has_unset() {
+            self.unsettle(call.tokens.clone());
+        }
+    }
+
+    fn visit_type(&mut self, _: &'a syn::Type) {}
+
+    fn visit_generic_argument(&mut self, _: &'a syn::GenericArgument) {}
+
+    fn visit_attribute(&mut self, _: &'a syn::Attribute) {}
+}

@@ -1,0 +1,94 @@
+//! Deciding what a method call is.
+
+use super::Reader;
+use super::value::Value;
+use crate::frontend::sketch::{Origin, TermKind};
+use crate::frontend::syntax::obstacle;
+use syn::Result;
+
+impl Reader<'_> {
+    pub(super) fn method(&mut self, call: &syn::ExprMethodCall) -> Result<Value> {
+        if let Some(constant) = self.unwrapped_constant(call)? {
+            return Ok(constant);
+        }
+        let receiver = self.expr(&call.receiver)?;
+        let (name, span) = (call.method.to_string(), call.method.span());
+        match (&receiver, name.as_str()) {
+            (Value::Present(inner), "unwrap" | "expect")
+                if call.args.iter().all(|message| matches!(message, syn::Expr::Lit(_))) =>
+            {
+                return Ok((**inner).clone());
+            }
+            (Value::Present(inner), "copied" | "cloned") => {
+                return self
+                    .deref((**inner).clone(), span)
+                    .map(|value| Value::Present(value.into()));
+            }
+            (_, "into_iter") if call.args.is_empty() => {
+                // Before the edition of 2021, this borrows an array. Items can be used either way.
+                return self.iterate(receiver, span).map(Value::Iter);
+            }
+            (Value::Iter(iter), _) => {
+                return match self.adapter(call, iter)? {
+                    Some(adapted) => Ok(Value::Iter(adapted.into())),
+                    None => self.consumer(call, iter),
+                };
+            }
+            _ => {}
+        }
+        if let Some(value) = self.inline_method(call, &receiver)? {
+            return Ok(value);
+        }
+        if self.is_complex(&receiver) {
+            let receiver = self.own(receiver)?;
+            let arguments = self.arguments(&call.args)?;
+            return self.complex_method(&call.method, receiver, &arguments);
+        }
+        if let Some(value) = self.slice_method(call, &receiver)? {
+            return Ok(value);
+        }
+        if let Some(value) = self.grid_method(call, &receiver)? {
+            return Ok(value);
+        }
+        if let Some(value) = self.scalar_method(call, &receiver)? {
+            return Ok(value);
+        }
+        if let Some(value) = self.pure_accessor(call, &receiver)? {
+            return Ok(value);
+        }
+        obstacle(
+            &call.method,
+            format!(
+                "xlang cannot see what `{name}` does; put the attribute on the `impl` or `mod` that defines it"
+            ),
+        )
+    }
+
+    /// The sizes of a matrix.
+    fn grid_method(
+        &mut self,
+        call: &syn::ExprMethodCall,
+        receiver: &Value,
+    ) -> Result<Option<Value>> {
+        let span = call.method.span();
+        let (axis, Value::Place(grid)) =
+            (["nrows", "ncols"].iter().position(|name| call.method == name), receiver.target())
+        else {
+            return Ok(None);
+        };
+        let Some(axis) = axis.filter(|_| {
+            call.args.is_empty() && grid.indices.is_empty() && !self.is_pure(&call.method)
+        }) else {
+            return Ok(None);
+        };
+        self.child(grid.path, Origin::Cell(grid.path, 2), span);
+        self.sketch.paths[grid.path].as_slice = true;
+        let extent = self.typed(
+            TermKind::Extent(grid.path, axis),
+            crate::frontend::types::Prim::Exact,
+            span,
+        );
+        self.touch(grid.path);
+        Ok(Some(Value::Scalar(self.size(extent))))
+    }
+}

@@ -1,0 +1,247 @@
+//! Reads source into a [`Sketch`], by evaluating it symbolically.
+//!
+//! Expressions evaluate to [`Value`]s: scalars, places, slices, iterators, tuples and closures. Only
+//! scalars and the steps that compute them remain, so later passes never meet the rest.
+
+mod arithmetic;
+mod ascribe;
+mod call;
+mod complex;
+mod consume;
+mod control;
+mod iterator;
+mod maths;
+mod method;
+mod names;
+mod pattern;
+mod place;
+mod record;
+mod slice;
+mod term;
+mod value;
+
+use super::sketch::{CopyId, Origin, Outcome, PathId, Sketch, Slot, Step, VarId};
+use super::surroundings::Surroundings;
+use super::syntax::{obstacle, obstacle_at};
+use super::types::Clue;
+use crate::ir::Table;
+use names::{Env, Frame};
+use proc_macro2::Span;
+use std::rc::Rc;
+use syn::{Expr, Result};
+use value::{Copied, Value};
+
+pub use consume::CONSUMERS;
+
+/// The most expressions in a nest, once its calls are inlined.
+const MOST_EXPRESSIONS: u32 = 20_000;
+/// How deep expressions, blocks and inlined calls may nest.
+const DEEPEST_EXPRESSION: u32 = 160;
+const DEEPEST_NEST: usize = 12;
+
+struct Reader<'a> {
+    around: &'a Surroundings,
+    sketch: Sketch,
+    /// The steps of the innermost open block.
+    block: Vec<Step>,
+    env: Env,
+    frame: Rc<Frame>,
+    copies: Table<CopyId, Copied>,
+    /// Variables from outside that have no value yet, and so are the nest's own.
+    adopted: Vec<(usize, VarId)>,
+    /// Paths that must not be written anywhere in the nest, since the source works on a copy.
+    frozen: Vec<(PathId, Span)>,
+    /// What `move` closures have copied, with the number of writes before that.
+    moved: Vec<(Slot, usize, Span)>,
+    /// Variables that the call site could not borrow mutably.
+    untouchable: Vec<(PathId, Span)>,
+    /// Every read and every write so far, to tell what a stretch of source touches.
+    reads: Vec<Slot>,
+    writes: Vec<Slot>,
+    /// How many loops are open.
+    depth: usize,
+    /// How many top-level loops have been opened.
+    bodies: u32,
+    expressions: u32,
+    nesting: u32,
+}
+
+/// Reads statements that follow each other. Their values are dropped.
+pub fn statements(statements: &[&Expr], around: &Surroundings) -> Result<Sketch> {
+    let mut reader = Reader::new(around);
+    for statement in statements {
+        let value = reader.expr(statement)?;
+        reader.own(value)?;
+    }
+    reader.finish()
+}
+
+/// Reads an expression whose value is used.
+pub fn expression(expr: &Expr, around: &Surroundings) -> Result<Sketch> {
+    let mut reader = Reader::new(around);
+    let span = Span::call_site();
+    match reader.expr(expr)? {
+        Value::Fields(fields) if fields.is_empty() => {}
+        _ if reader.sketch.outcome.is_some() => {}
+        value => {
+            let value = reader.scalar(value, span)?;
+            let path = reader.root_path("result".into(), Origin::Outcome, span);
+            reader.assign(Value::at(path), Value::Scalar(value), span)?;
+            reader.sketch.outcome = Some(Outcome::Scalar(path));
+        }
+    }
+    reader.finish()
+}
+
+impl<'a> Reader<'a> {
+    fn new(around: &'a Surroundings) -> Self {
+        Reader {
+            around,
+            sketch: Sketch::default(),
+            block: Vec::new(),
+            env: Env::default(),
+            frame: Frame::of_nest(around).into(),
+            copies: Table::default(),
+            adopted: Vec::new(),
+            frozen: Vec::new(),
+            untouchable: Vec::new(),
+            moved: Vec::new(),
+            reads: Vec::new(),
+            writes: Vec::new(),
+            depth: 0,
+            bodies: 0,
+            expressions: 0,
+            nesting: 0,
+        }
+    }
+
+    fn finish(mut self) -> Result<Sketch> {
+        let sketch = &mut self.sketch;
+        for &(path, span) in &self.frozen {
+            let changes =
+                |slot: &Slot| matches!(*slot, Slot::Path(other) if sketch.may_overlap(path, other));
+            if self.writes.iter().any(changes) {
+                let name = &sketch.paths[path].name;
+                return obstacle_at(
+                    span,
+                    format!("this works on a copy of `{name}`, which the nest changes"),
+                );
+            }
+        }
+        if let Some(&(path, span)) =
+            self.untouchable.iter().find(|(path, _)| sketch.paths[*path].written)
+        {
+            let name = &sketch.paths[path].name;
+            return obstacle_at(
+                span,
+                format!(
+                    "the nest changes `{name}`, which may be borrowed or have no value before it"
+                ),
+            );
+        }
+        if let Some(&(.., span)) =
+            self.moved.iter().find(|(slot, from, _)| self.writes[*from..].contains(slot))
+        {
+            return obstacle_at(span, "this `move` closure has a copy of a variable that changes");
+        }
+        for (_, path) in sketch.paths.iter() {
+            let whole = path.origin.parent().map(|parent| &sketch.paths[parent]);
+            let is_part =
+                !matches!(path.origin, Origin::Deref(_) | Origin::Cast(..) | Origin::Accessor(..));
+            if let Some(whole) = whole.filter(|whole| is_part && whole.scalar.is_some()) {
+                let reason =
+                    format!("`{}` is used whole, and xlang cannot see all its parts", whole.name);
+                return obstacle_at(path.span, reason);
+            }
+            if let Some(ty) = path.scalar.filter(|_| path.written || path.rank > 0) {
+                sketch.types.note(ty, if path.rank > 0 { Clue::Element } else { Clue::Width });
+                sketch.types.note(ty, Clue::Width);
+            }
+        }
+        for (name, choices) in &self.around.declarations.types {
+            let places = sketch.paths.iter().filter(|(_, path)| path.name == *name);
+            let named =
+                places.filter_map(|(_, path)| path.scalar).chain(sketch.types.find_named(name));
+            for ty in named.collect::<Vec<_>>() {
+                sketch.types.choose(ty, choices);
+            }
+        }
+        let start = |&(_, var): &(usize, VarId)| Step::Let(var, self.value_of(var).whole(0));
+        self.sketch.steps = self.adopted.iter().map(start).collect();
+        self.sketch.steps.append(&mut self.block);
+        Ok(self.sketch)
+    }
+
+    fn expr(&mut self, expr: &Expr) -> Result<Value> {
+        self.expr_before(expr, &control::Exit::None)
+    }
+
+    /// Evaluates an expression that nothing follows before `exit`.
+    fn expr_before(&mut self, expr: &Expr, exit: &control::Exit) -> Result<Value> {
+        self.expressions += 1;
+        if self.expressions > MOST_EXPRESSIONS {
+            return obstacle(
+                expr,
+                format!("the nest has more than {MOST_EXPRESSIONS} expressions"),
+            );
+        }
+        if self.nesting == DEEPEST_EXPRESSION {
+            return obstacle(expr, format!("this is nested more than {DEEPEST_EXPRESSION} deep"));
+        }
+        self.nesting += 1;
+        let value = self.dispatch(expr, exit);
+        self.nesting -= 1;
+        value
+    }
+
+    fn dispatch(&mut self, expr: &Expr, exit: &control::Exit) -> Result<Value> {
+        match expr {
+            Expr::Group(group) => self.expr_before(&group.expr, exit),
+            Expr::Paren(paren) => self.expr_before(&paren.expr, exit),
+            Expr::Lit(literal) => self.literal(&literal.lit),
+            Expr::Path(path) => self.path(path),
+            Expr::Unary(unary) => self.unary(unary),
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Cast(cast) => self.cast(cast),
+            Expr::Assign(assign) => self.assignment(assign),
+            Expr::Reference(reference) => self.reference(reference),
+            Expr::Field(field) => self.field_expr(field),
+            Expr::Index(index) => self.index_expr(index),
+            Expr::Tuple(tuple) => self.arguments(&tuple.elems).map(Value::tuple),
+            Expr::Array(array) => self.arguments(&array.elems).map(Value::List),
+            Expr::Struct(literal) => self.structure(literal),
+            Expr::Repeat(_) => self.repeat(expr),
+            Expr::Range(range) => self.range(range),
+            Expr::Closure(closure) => self.closure(closure),
+            Expr::Call(call) => self.call(call),
+            Expr::MethodCall(call) => self.method(call),
+            Expr::Macro(call) => self.macro_call(&call.mac),
+            Expr::Block(syn::ExprBlock { block, label: None, .. })
+            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => self.sequence(&block.stmts, exit),
+            Expr::If(choice) => self.if_expr(choice, &[], exit),
+            Expr::ForLoop(inner) => self.for_loop(inner),
+            Expr::While(inner) => self.while_loop(inner),
+            Expr::Continue(_) | Expr::Return(_) => self.jump(expr, exit),
+            Expr::Break(jump) => obstacle(&jump.break_token, "`break` leaves the loop early"),
+            Expr::Try(attempt) => obstacle(&attempt.question_token, "`?` may leave the loop early"),
+            Expr::Loop(inner) => obstacle(&inner.loop_token, "`loop` has no trip count"),
+            Expr::Match(choice) => {
+                obstacle(&choice.match_token, "xlang reads `if`, but not `match`")
+            }
+            _ => obstacle(expr, "xlang cannot read this kind of expression"),
+        }
+    }
+
+    /// Runs `read` with a block of its own, and returns that block's steps.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Vec<Step>, T)> {
+        let (outer, env) = (std::mem::take(&mut self.block), self.env.clone());
+        let result = read(self)?;
+        self.env = env;
+        Ok((std::mem::replace(&mut self.block, outer), result))
+    }
+
+    /// Evaluates expressions in order, each to a value that later ones cannot change.
+    fn arguments<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Vec<Value>> {
+        exprs.into_iter().map(|expr| self.expr(expr).and_then(|value| self.own(value))).collect()
+    }
+}

@@ -1,0 +1,356 @@
+//! Indexing, sub-slices, arrays of the nest's own, and the methods of slices.
+
+use super::Reader;
+use super::iterator::{Iter, Pieces};
+use super::value::{Slice, Value};
+use crate::frontend::hint::Hint;
+use crate::frontend::sketch::{Location, Origin, Term, TermKind};
+use crate::frontend::syntax::{bare, obstacle, obstacle_at, repeat_macro};
+use crate::frontend::types::Prim;
+use crate::ir::BinaryOp;
+use proc_macro2::Span;
+use syn::{Expr, Result};
+
+impl Reader<'_> {
+    /// The length of a container along an axis.
+    pub(super) fn extent(&mut self, of: &Location, axis: usize, span: Span) -> Term {
+        self.touch(of.path);
+        match &self.sketch.paths[self.sketch.root(of.path)].origin {
+            Origin::Scratch { extents, .. } if of.indices.len() < extents.len() => {
+                extents[of.indices.len()].clone()
+            }
+            _ => self.typed(TermKind::Extent(of.path, axis), Prim::Exact, span),
+        }
+    }
+
+    /// All of a container.
+    pub(super) fn whole_slice(&mut self, value: &Value, span: Span) -> Result<Slice> {
+        let of = match value.target() {
+            Value::Slice(slice) => return Ok(slice.clone()),
+            Value::Place(location) | Value::Fresh(location) => location.clone(),
+            Value::Copied(copy, location) => self.original(*copy, location, span)?,
+            Value::Function(path) => {
+                return obstacle(path, "xlang cannot see where this is declared");
+            }
+            _ => return obstacle_at(span, "this needs a slice, a `Vec` or an array"),
+        };
+        let path = &self.sketch.paths[of.path];
+        let is_range = matches!(&path.hint, Hint::Named(name, _) if name == "Range");
+        if is_range || matches!(path.hint, Hint::Foreign | Hint::Prim(_) | Hint::Tuple(_)) {
+            return obstacle_at(
+                span,
+                format!("`{}` is not a slice, a `Vec` or an array", path.name),
+            );
+        }
+        let len = self.extent(&of, 0, span);
+        Ok(Slice { of, start: len.whole(0), len })
+    }
+
+    /// The same, for uses that rely on the container's length or methods.
+    pub(super) fn slice(&mut self, value: &Value, span: Span) -> Result<Slice> {
+        let slice = self.whole_slice(value, span)?;
+        if !matches!(value.target(), Value::Slice(_)) {
+            self.sketch.paths[slice.of.path].as_slice = true;
+        }
+        Ok(slice)
+    }
+
+    /// The element at an exact position that is known to be in bounds.
+    pub(super) fn element(&mut self, slice: &Slice, position: &Term, span: Span) -> Location {
+        let path = self.child(slice.of.path, Origin::Element(slice.of.path), span);
+        let index = Term { span, ..slice.start.plus(position) };
+        Location { path, indices: slice.of.indices.iter().cloned().chain([index]).collect() }
+    }
+
+    /// The elements of something that must have exactly `count`.
+    pub(super) fn items(&mut self, value: Value, count: usize, span: Span) -> Result<Vec<Value>> {
+        if let Value::List(items) = value.target() {
+            return Ok(items.clone());
+        }
+        let last = self.typed(TermKind::Whole(count as i128 - 1), Prim::Usize, span);
+        let items = (0..count)
+            .map(|at| self.index(&value, last.whole(at as i128), span))
+            .collect::<Result<_>>()?;
+        let len = match value.location() {
+            Some(location) => {
+                self.sketch.paths[location.path].as_slice = true;
+                self.extent(location, 0, span)
+            }
+            None => self.slice(&value, span)?.len,
+        };
+        self.assert(BinaryOp::Le, &len, &len.whole(count as i128));
+        Ok(items)
+    }
+
+    pub(super) fn index_expr(&mut self, index: &syn::ExprIndex) -> Result<Value> {
+        let base = self.expr(&index.expr)?;
+        self.subscript(base, &index.index, index.bracket_token.span.join())
+    }
+
+    pub(super) fn subscript(&mut self, base: Value, subscript: &Expr, span: Span) -> Result<Value> {
+        if let Expr::Range(range) = bare(subscript) {
+            return self.sub_slice(&base, range, span);
+        }
+        let subscript = self.expr(subscript)?;
+        if let Some(value) = self.inline_index(&base, &subscript, span)? {
+            return Ok(value);
+        }
+        match subscript {
+            Value::List(indices) => self.cell(&base, indices, span),
+            Value::Fields(indices) => {
+                self.cell(&base, indices.into_iter().map(|(_, index)| index).collect(), span)
+            }
+            position => {
+                let position = self.scalar(position, span)?;
+                self.index(&base, position, span)
+            }
+        }
+    }
+
+    fn index(&mut self, base: &Value, position: Term, span: Span) -> Result<Value> {
+        let position = Term { span, ..position };
+        match (base.target(), position.as_whole()) {
+            (Value::List(items), _) => {
+                let last = self.number(items.len() as i128 - 1, span);
+                let position = self.within(position, last)?;
+                self.list_item(items, &position)
+            }
+            (Value::Copied(copy, location), Some(_)) => {
+                let Value::Place(element) =
+                    self.index(&Value::Place(location.clone()), position, span)?
+                else {
+                    return obstacle_at(span, "xlang cannot index this");
+                };
+                Ok(Value::Copied(*copy, element))
+            }
+            _ => {
+                let slice = self.whole_slice(base, span)?;
+                let position = self.within(position, slice.len.offset(-1))?;
+                Ok(Value::Place(self.element(&slice, &position, span)))
+            }
+        }
+    }
+
+    /// One of `[a, b, c]`.
+    pub(super) fn list_item(&mut self, items: &[Value], position: &Term) -> Result<Value> {
+        let span = position.span;
+        if let Some(item) = position.as_whole().and_then(|at| items.get(at as usize)) {
+            return Ok(item.clone());
+        }
+        let Some((last, others)) = items.split_last() else {
+            return obstacle_at(span, "this array is empty");
+        };
+        let mut chosen = self.scalar(last.clone(), span)?;
+        for (at, item) in others.iter().enumerate().rev() {
+            let item = self.scalar(item.clone(), span)?;
+            self.unify(item.ty, chosen.ty, span)?;
+            chosen = self
+                .compare(BinaryOp::Eq, position, &position.whole(at as i128))
+                .select(&item, &chosen);
+        }
+        Ok(Value::Scalar(self.fix(chosen)))
+    }
+
+    /// `a[(i, j)]` and `a[[i, j]]`.
+    fn cell(&mut self, base: &Value, positions: Vec<Value>, span: Span) -> Result<Value> {
+        if let [position] = &positions[..] {
+            let position = self.scalar(position.clone(), span)?;
+            return self.index(base, position, span);
+        }
+        let Value::Place(grid) = base.target() else {
+            return obstacle_at(span, "xlang cannot index this");
+        };
+        if !grid.indices.is_empty() {
+            return obstacle_at(span, "xlang cannot index an array of matrices");
+        }
+        let path = self.child(grid.path, Origin::Cell(grid.path, positions.len()), span);
+        let index = |(axis, position)| {
+            let (position, extent) = (self.scalar(position, span)?, self.extent(grid, axis, span));
+            self.within(Term { span, ..position }, extent.offset(-1))
+        };
+        let indices = positions.into_iter().enumerate().map(index).collect::<Result<_>>()?;
+        Ok(Value::Place(Location { path, indices }))
+    }
+
+    fn sub_slice(&mut self, base: &Value, range: &syn::ExprRange, span: Span) -> Result<Value> {
+        let whole = self.slice(base, span)?;
+        let bound = |reader: &mut Self, expr: &Expr, slack: i128| {
+            let term = reader.scalar_expr(expr, span)?;
+            Ok::<_, syn::Error>(reader.within(term, whole.len.offset(-slack))?.offset(slack))
+        };
+        let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
+        let start =
+            range.start.as_ref().map_or(Ok(whole.len.whole(0)), |start| bound(self, start, 0))?;
+        let end = range
+            .end
+            .as_ref()
+            .map_or(Ok(whole.len.clone()), |end| bound(self, end, inclusive.into()))?;
+        self.assert(BinaryOp::Le, &start, &end);
+        Ok(Value::Slice(whole.part(&start, end.minus(&start))))
+    }
+
+    /// `[value; n]` and `vec![value; n]`, nested to any depth.
+    pub(super) fn repeat(&mut self, expr: &Expr) -> Result<Value> {
+        let span = Span::call_site();
+        let (mut element, mut extents) = (expr.clone(), Vec::new());
+        while let Some((inner, len)) = repetition(&element) {
+            let len = self.scalar_expr(&len, span)?;
+            let most = self.number(LONGEST_SCRATCH, span);
+            extents.push(self.within(len, most)?);
+            element = inner;
+        }
+        if extents.is_empty() {
+            return obstacle(expr, "xlang reads only `vec![value; length]`");
+        }
+        let value = self.scalar_expr(&element, span)?;
+        let value = Value::Scalar(self.fix(value));
+        let name = format!("temporary{}", self.sketch.paths.len());
+        let path = self.root_path(
+            name,
+            Origin::Scratch { extents: extents.clone(), depth: self.depth },
+            span,
+        );
+        self.fill_nested(Value::at(path), extents.len(), &value, span)?;
+        Ok(Value::Fresh(Location { path, indices: Vec::new() }))
+    }
+
+    fn fill_nested(
+        &mut self,
+        target: Value,
+        levels: usize,
+        value: &Value,
+        span: Span,
+    ) -> Result<()> {
+        if levels == 0 {
+            return self.assign(target, value.clone(), span);
+        }
+        let slice = self.slice(&target, span)?;
+        self.each_position(&slice, span, |reader, position| {
+            let element = reader.element(&slice, &position, span);
+            reader.fill_nested(Value::Place(element), levels - 1, value, span)
+        })
+    }
+
+    fn each_position(
+        &mut self,
+        slice: &Slice,
+        span: Span,
+        body: impl FnOnce(&mut Self, Term) -> Result<()>,
+    ) -> Result<()> {
+        let id = self.new_loop("_".into(), None, span);
+        self.count(id, [slice.len.whole(0), slice.len.clone()], body)
+    }
+
+    /// `None` if slices have no such method.
+    pub(super) fn slice_method(
+        &mut self,
+        call: &syn::ExprMethodCall,
+        receiver: &Value,
+    ) -> Result<Option<Value>> {
+        let (name, span) = (call.method.to_string(), call.method.span());
+        let stem = name.strip_suffix("_mut").unwrap_or(&name);
+        let arguments: Vec<_> = call.args.iter().collect();
+        let iter = |iter: Iter| Value::Iter(iter.into());
+        Ok(Some(match (stem, &arguments[..], receiver.target()) {
+            ("iter", [], Value::List(items)) => {
+                iter(self.list_iter(items.iter().cloned().map(Value::borrowed).collect(), span))
+            }
+            ("len", [], Value::List(items)) => {
+                Value::Scalar(self.typed(TermKind::Whole(items.len() as i128), Prim::Usize, span))
+            }
+            ("iter", [], _) => iter(Iter::elements(self.slice(receiver, span)?)),
+            ("as_slice" | "as_mut_slice", [], _) => Value::Slice(self.slice(receiver, span)?),
+            ("len", [], _) => {
+                let len = self.slice(receiver, span)?.len;
+                Value::Scalar(self.size(len))
+            }
+            ("is_empty", [], _) => {
+                let len = self.slice(receiver, span)?.len;
+                Value::Scalar(self.compare(BinaryOp::Le, &len, &len.whole(0)))
+            }
+            ("get_unchecked", [subscript], _) => {
+                self.slice(receiver, span)?;
+                self.subscript(receiver.clone(), subscript, span)?.borrowed()
+            }
+            ("chunks" | "chunks_exact" | "windows", [size], _) => {
+                let (slice, size) = (self.slice(receiver, span)?, self.positive(size, span)?);
+                let pieces = match stem {
+                    "chunks" => Pieces::Ragged,
+                    "windows" => Pieces::Overlapping,
+                    _ => Pieces::Whole,
+                };
+                iter(Iter::pieces(slice, size, pieces))
+            }
+            ("split_at", [middle], _) => {
+                let (slice, middle) =
+                    (self.slice(receiver, span)?, self.scalar_expr(middle, span)?);
+                let middle = self.within(middle, slice.len.clone())?;
+                let halves = [
+                    slice.part(&middle.whole(0), middle.clone()),
+                    slice.part(&middle, slice.len.minus(&middle)),
+                ];
+                Value::tuple(halves.map(Value::Slice).into())
+            }
+            ("fill", [value], _) => {
+                let slice = Value::Slice(self.slice(receiver, span)?);
+                let value = self.arguments([*value])?.remove(0);
+                self.fill_nested(slice, 1, &value, span)?;
+                Value::UNIT
+            }
+            ("copy_from_slice" | "clone_from_slice", [source], _) => {
+                let (target, source) = (self.slice(receiver, span)?, self.expr(source)?);
+                let source = self.slice(&source, span)?;
+                self.assert(BinaryOp::Eq, &target.len, &source.len);
+                self.each_position(&target, span, |reader, position| {
+                    let [to, from] = [&target, &source]
+                        .map(|slice| Value::Place(reader.element(slice, &position, span)));
+                    reader.assign(to, from, span)
+                })?;
+                Value::UNIT
+            }
+            ("swap", [one, other], _) => {
+                let slice = Value::Slice(self.slice(receiver, span)?);
+                let (one, other) = (
+                    self.subscript(slice.clone(), one, span)?,
+                    self.subscript(slice, other, span)?,
+                );
+                let (first, second) = (self.own(one.clone())?, self.own(other.clone())?);
+                self.assign(one, second, span)?;
+                self.assign(other, first, span)?;
+                Value::UNIT
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A `usize` for which zero is a panic.
+    pub(super) fn positive(&mut self, expr: &Expr, span: Span) -> Result<Term> {
+        let size = self.count_expr(expr, span)?;
+        self.assert(BinaryOp::Le, &size.whole(1), &size);
+        Ok(size)
+    }
+
+    /// A `usize`, as an exact integer.
+    pub(super) fn count_expr(&mut self, expr: &Expr, span: Span) -> Result<Term> {
+        let size = self.scalar_expr(expr, span)?;
+        self.expect(&size, Prim::Usize)?;
+        Ok(self.exact(size))
+    }
+}
+
+/// The most elements along one axis of an array that a nest makes for itself.
+const LONGEST_SCRATCH: i128 = 1 << 24;
+
+fn repetition(expr: &Expr) -> Option<(Expr, Expr)> {
+    match bare(expr) {
+        Expr::Repeat(repeat) => Some(((*repeat.expr).clone(), (*repeat.len).clone())),
+        Expr::Macro(call) => repeat_macro(&call.mac),
+        _ => None,
+    }
+}
+
+impl Slice {
+    pub(super) fn part(&self, from: &Term, len: Term) -> Slice {
+        Slice { of: self.of.clone(), start: self.start.plus(from), len }
+    }
+}

@@ -1,0 +1,195 @@
+//! What is in scope around a nest: the function's variables, the visible items, and the options.
+
+use super::hint::Hint;
+use super::items::{Items, Owner};
+use super::syntax::{bare, bare_type, bound_by, integer_literal, same_hygiene, type_name};
+use super::types::Prim;
+use proc_macro2::Ident;
+use std::rc::Rc;
+use syn::{Expr, FnArg, Pat, Type};
+
+/// What the user declares in `tune(..)` to help a nest be read.
+#[derive(Clone, Debug, Default)]
+pub struct Declarations {
+    /// For the name of a type or of a place, the types that it may have.
+    pub types: Vec<(String, Vec<Prim>)>,
+    /// The last segments of the names of functions with no side effects.
+    pub pure: Vec<String>,
+}
+
+/// A variable of the function.
+#[derive(Clone)]
+pub struct Binding {
+    pub name: Ident,
+    pub hint: Hint,
+    pub mutable: bool,
+    /// Whether it is declared as `&T` or `&mut T`.
+    pub is_reference: bool,
+    pub is_parameter: bool,
+    pub state: State,
+    /// The integer that it most likely holds.
+    pub value: Option<i128>,
+    pub closure: Option<Rc<syn::ExprClosure>>,
+    /// How many closures enclose it.
+    pub closures: usize,
+    /// How many scopes of items enclose it.
+    pub level: usize,
+}
+
+/// Whether a variable has a value, as rustc sees it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Set,
+    Unset,
+    Unsure,
+}
+
+#[derive(Clone, Default)]
+pub struct Surroundings {
+    pub items: Items,
+    pub declarations: Declarations,
+    /// In the order of their declaration.
+    pub bindings: Vec<Binding>,
+    /// The `impl` block that the function is in, if the attribute is on that or further out.
+    pub owner: Option<Rc<Owner>>,
+    pub generics: syn::Generics,
+    /// The names of types that the signature shows to be types, as opposed to traits.
+    pub type_names: Vec<String>,
+    pub closures: usize,
+}
+
+impl Surroundings {
+    pub fn enter_function(&mut self, signature: &syn::Signature) {
+        self.generics = signature.generics.clone();
+        for argument in &signature.inputs {
+            match argument {
+                FnArg::Typed(typed) => self.bind_typed(&typed.pat, &typed.ty, Hint::Unknown),
+                FnArg::Receiver(receiver) => {
+                    let owner = self.owner.as_ref();
+                    let hint = owner.map(|owner| Hint::of_type(&owner.ty, &self.items));
+                    let name = Ident::new("self", receiver.self_token.span);
+                    let binding = self.push(name, hint.unwrap_or_default());
+                    binding.is_reference = matches!(bare_type(&receiver.ty), Type::Reference(_));
+                    binding.mutable = receiver.mutability.is_some() && !binding.is_reference;
+                }
+            }
+        }
+        self.bindings.iter_mut().for_each(|binding| binding.is_parameter = true);
+
+        struct Names<'a>(&'a mut Vec<String>);
+        impl syn::visit::Visit<'_> for Names<'_> {
+            fn visit_type(&mut self, ty: &Type) {
+                self.0.extend(type_name(ty));
+                syn::visit::visit_type(self, ty);
+            }
+
+            fn visit_type_param(&mut self, parameter: &syn::TypeParam) {
+                self.0.push(parameter.ident.to_string());
+            }
+        }
+        syn::visit::Visit::visit_signature(&mut Names(&mut self.type_names), signature);
+    }
+
+    pub fn declare(&mut self, local: &syn::Local) {
+        let initialiser = local.init.as_ref().map(|init| bare(&init.expr));
+        let hint = initialiser.map(|expr| Hint::of_expr(expr, self)).unwrap_or_default();
+        let first = self.bindings.len();
+        self.bind(&local.pat, hint);
+        let is_whole = match &local.pat {
+            Pat::Type(typed) => matches!(*typed.pat, Pat::Ident(_)),
+            other => matches!(other, Pat::Ident(_)),
+        };
+        for binding in &mut self.bindings[first..] {
+            match initialiser {
+                None => binding.state = State::Unset,
+                Some(_) if !is_whole || !local.attrs.is_empty() => {}
+                Some(Expr::Closure(closure)) => binding.closure = Some(closure.clone().into()),
+                Some(Expr::Reference(_)) => binding.is_reference = true,
+                Some(other) => binding.value = integer_literal(other),
+            }
+        }
+    }
+
+    pub fn bind(&mut self, pattern: &Pat, hint: Hint) {
+        match (pattern, hint) {
+            (Pat::Ident(binding), hint) if binding.subpat.is_none() => {
+                self.push(binding.ident.clone(), hint).mutable = binding.mutability.is_some();
+            }
+            (Pat::Type(typed), hint) => self.bind_typed(&typed.pat, &typed.ty, hint),
+            (Pat::Reference(reference), hint) => self.bind(&reference.pat, hint),
+            (Pat::Tuple(tuple), Hint::Tuple(parts)) if parts.len() == tuple.elems.len() => {
+                tuple.elems.iter().zip(parts).for_each(|(part, hint)| self.bind(part, hint));
+            }
+            _ => {
+                for binding in bound_by(pattern) {
+                    let mutable = binding.mutability.is_some();
+                    self.push(binding.ident.clone(), Hint::Unknown).mutable = mutable;
+                }
+            }
+        }
+    }
+
+    fn bind_typed(&mut self, pattern: &Pat, ty: &Type, hint: Hint) {
+        let declared = match Hint::of_type(ty, &self.items) {
+            Hint::Named(name, _) if name == "Self" => self.hint_of_self(),
+            other => other,
+        };
+        self.bind(pattern, declared.or(hint));
+        if let (Pat::Ident(_), Type::Reference(_), Some(binding)) =
+            (pattern, bare_type(ty), self.bindings.last_mut())
+        {
+            binding.is_reference = true;
+        }
+    }
+
+    fn hint_of_self(&self) -> Hint {
+        self.owner.as_ref().map(|owner| Hint::of_type(&owner.ty, &self.items)).unwrap_or_default()
+    }
+
+    fn push(&mut self, name: Ident, hint: Hint) -> &mut Binding {
+        let at = self.bindings.len();
+        self.bindings.push(Binding {
+            name,
+            hint,
+            mutable: false,
+            is_reference: false,
+            is_parameter: false,
+            state: State::Set,
+            value: None,
+            closure: None,
+            closures: self.closures,
+            level: self.items.depth(),
+        });
+        &mut self.bindings[at]
+    }
+
+    /// The position of the variable that a name refers to.
+    pub fn find(&self, name: &Ident) -> Option<usize> {
+        let matches =
+            |binding: &Binding| binding.name == *name && same_hygiene(&binding.name, name);
+        self.bindings.iter().rposition(matches)
+    }
+
+    pub fn hint_of(&self, path: &syn::Path) -> Hint {
+        let Some(name) = path.get_ident() else { return Hint::Unknown };
+        let generic = || self.generics.const_params().find(|parameter| parameter.ident == *name);
+        match self.find(name) {
+            Some(at) => self.bindings[at].hint.clone(),
+            None => (generic().map(|parameter| &parameter.ty))
+                .or(self.items.constant(name).map(|(ty, _)| ty))
+                .map(|ty| Hint::of_type(ty, &self.items))
+                .unwrap_or_default(),
+        }
+    }
+
+    /// Whether `name::item` surely goes through a type. Through a trait it would need a context to
+    /// infer its type from, which the call site does not have.
+    pub fn is_type(&self, name: &str) -> bool {
+        Prim::named(name).is_some()
+            || name == "Self"
+            || (name.len() == 1 && name.starts_with(|c: char| c.is_ascii_uppercase()))
+            || self.type_names.iter().any(|other| other == name)
+            || self.declarations.types.iter().any(|(other, _)| other == name)
+            || self.items.alias(name).is_some()
+    }
+}
