@@ -19,12 +19,12 @@ pub use fallback::absent;
 pub use registry::Link;
 
 use crate::decision::{Basis, Decision};
-use crate::dispatch::{Call, Candidates, Entry, ORIGINAL};
+use crate::dispatch::{Call, Candidates, Entry, Kernel, ORIGINAL};
 use crate::settings::{Pin, Settings, Tune};
 use crate::testing;
 use clock::Stopwatch;
 use race::{CYCLES_PER_NANOSECOND, Winner};
-use registry::{Epoch, Scopes, Visibility};
+use registry::{Epoch, Scopes};
 use rehearsal::{Rehearsal, THOROUGH, UNNOTICED};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -60,16 +60,7 @@ pub fn warm_up<R>(work: impl FnOnce() -> R) -> R {
 /// `call` describes its kernel and its arrays truly, as the fields of those types say.
 pub unsafe fn decide(call: &Call) -> bool {
     let epoch = Epoch::now();
-    let warming = WARMING.any() && (!call.kernel.realtime || IN_WARM_UP.get());
-    let restricted = call.kernel.realtime && !warming;
-    let mut settings = if restricted { Settings::for_realtime() } else { Settings::current() };
-    settings.cache &= !restricted;
-    if restricted || settings.frozen || !clock::EXISTS {
-        settings.tune = Tune::Off;
-    } else if warming && settings.tune == Tune::Auto {
-        settings.tune = Tune::Eager;
-    }
-
+    let settings = settings_for(call.kernel);
     if let Some(reason) = (call.kernel.objection)(call.parameters) {
         fallback::refuse(call, reason, settings);
         return false;
@@ -88,16 +79,26 @@ pub unsafe fn decide(call: &Call) -> bool {
     known.map_or_else(|| shape.first_call(), |choice| shape.later_call(choice))
 }
 
+/// The settings as they apply to this kernel, on this thread, now.
+fn settings_for(kernel: &Kernel) -> Settings {
+    let warming = WARMING.any() && (!kernel.realtime || IN_WARM_UP.get());
+    let restricted = kernel.realtime && !warming;
+    let mut settings = if restricted { Settings::for_realtime() } else { Settings::current() };
+    settings.cache &= !restricted;
+    if restricted || settings.frozen || !clock::EXISTS {
+        settings.tune = Tune::Off;
+    } else if warming && settings.tune == Tune::Auto {
+        settings.tune = Tune::Eager;
+    }
+    settings
+}
+
 /// Publishes a candidate for `key` as its winner.
 #[cfg(feature = "selection")]
-pub(crate) fn settle(
-    kernel: &'static crate::dispatch::Kernel,
-    key: crate::dispatch::Key,
-    choice: usize,
-) {
+pub(crate) fn settle(kernel: &'static Kernel, key: crate::dispatch::Key, choice: usize) {
     let (entry, _) = kernel.find(key);
     entry.phase.store(Phase::Settled as u8, Release);
-    Epoch::now().write(kernel, Visibility::Published, || entry.publish(key, choice));
+    Epoch::now().write(kernel, || entry.publish(key, choice));
 }
 
 /// The choice that a pin stands for, among `variants`.
@@ -193,9 +194,12 @@ impl Shape<'_> {
         let settled = entry.phase.load(Acquire) == Phase::Settled as u8;
         let phase = if settled { Phase::Settled } else { Phase::Untuned };
         if settled || self.settings.tune == Tune::Off {
-            if self.visibility(phase) == Visibility::Published {
-                let release = || entry.release(key, choice);
-                self.epoch.write(self.call.kernel, Visibility::Published, release);
+            if self.may_publish(phase) {
+                self.epoch.write(self.call.kernel, || {
+                    if self.may_publish(phase) {
+                        entry.release(key, choice);
+                    }
+                });
             }
             return self.call.run(choice);
         }
@@ -257,21 +261,20 @@ impl Shape<'_> {
     }
 
     fn remember(&self, choice: usize, phase: Phase) {
-        let visibility = self.visibility(phase);
-        self.epoch.write(self.call.kernel, visibility, || match visibility {
-            Visibility::Published => self.entry.publish(self.call.key, choice),
-            Visibility::Withheld => self.entry.propose(self.call.key, choice),
+        self.epoch.write(self.call.kernel, || {
+            if self.may_publish(phase) {
+                self.entry.publish(self.call.key, choice);
+            } else {
+                self.entry.propose(self.call.key, choice);
+            }
         });
     }
 
-    /// A choice is withheld from the fast path while anything still needs to see its calls.
-    fn visibility(&self, phase: Phase) -> Visibility {
-        let is_final =
-            phase == Phase::Settled || (self.settings.tune == Tune::Off && !WARMING.any());
-        if is_final && !self.settings.verify && !testing::is_watching() {
-            Visibility::Published
-        } else {
-            Visibility::Withheld
-        }
+    /// A choice is withheld from the fast path while anything still needs to see its calls. The
+    /// answer may change at any moment, so it counts only inside [`Epoch::write`].
+    fn may_publish(&self, phase: Phase) -> bool {
+        let settings = settings_for(self.call.kernel);
+        let is_final = phase == Phase::Settled || (settings.tune == Tune::Off && !WARMING.any());
+        is_final && !settings.verify && !testing::is_watching()
     }
 }

@@ -99,6 +99,11 @@ impl Race {
         self.turn += 1;
     }
 
+    /// The least time so far of the choice that [`Race::next`] gave.
+    pub fn time_of_next(&self) -> Option<f64> {
+        Some(self.runners[self.turn].least).filter(|least| least.is_finite())
+    }
+
     /// How many times every remaining candidate has been timed.
     pub fn rounds(&self) -> u32 {
         self.round

@@ -14,14 +14,14 @@ use std::sync::{Mutex, PoisonError};
 pub struct Link {
     next: AtomicPtr<Kernel>,
     listed: AtomicBool,
-    /// Whether it may have entries that are not withheld.
-    published: AtomicBool,
+    /// Whether an entry has changed since all were withheld.
+    written: AtomicBool,
 }
 
 impl Link {
     pub const fn new() -> Link {
-        let (listed, published) = (AtomicBool::new(false), AtomicBool::new(false));
-        Link { next: AtomicPtr::new(null_mut()), listed, published }
+        let (listed, written) = (AtomicBool::new(false), AtomicBool::new(false));
+        Link { next: AtomicPtr::new(null_mut()), listed, written }
     }
 }
 
@@ -29,30 +29,24 @@ static FIRST: AtomicPtr<Kernel> = AtomicPtr::new(null_mut());
 static EPOCH: AtomicUsize = AtomicUsize::new(0);
 static WRITERS: AtomicUsize = AtomicUsize::new(0);
 
-/// A moment before the settings were read. What was decided from them holds until the next epoch.
+/// A moment before the settings were read. What was decided from them holds until all is forgotten.
 #[derive(Clone, Copy)]
 pub(crate) struct Epoch(usize);
-
-/// Whether the fast path sees a choice.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Visibility {
-    Published,
-    Withheld,
-}
 
 impl Epoch {
     pub fn now() -> Epoch {
         Epoch(EPOCH.load(SeqCst))
     }
 
-    /// Runs `write`, which changes an entry of `kernel`, unless the rules have changed since.
-    pub fn write(self, kernel: &'static Kernel, visibility: Visibility, write: impl FnOnce()) {
+    /// Runs `write`, which changes an entry of `kernel`, unless all has been forgotten since. If a
+    /// setting or scope changes, either `write` reads the new one, or the sweep comes after it.
+    pub fn write(self, kernel: &'static Kernel, write: impl FnOnce()) {
         WRITERS.fetch_add(1, SeqCst);
         if EPOCH.load(SeqCst) == self.0 {
             enlist(kernel);
             write();
-            if visibility == Visibility::Published && !kernel.link.published.load(SeqCst) {
-                kernel.link.published.store(true, SeqCst);
+            if !kernel.link.written.load(SeqCst) {
+                kernel.link.written.store(true, SeqCst);
             }
         }
         WRITERS.fetch_sub(1, SeqCst);
@@ -68,11 +62,10 @@ fn enlist(kernel: &'static Kernel) {
     }
 }
 
-/// Starts an epoch, waits until no write from an earlier one can land, and visits every kernel.
+/// Waits for the writes that may have read older rules, and visits every kernel.
 fn sweep(visit: impl Fn(&Kernel)) {
     static SWEEPING: Mutex<()> = Mutex::new(());
     let _alone = SWEEPING.lock().unwrap_or_else(PoisonError::into_inner);
-    EPOCH.fetch_add(1, SeqCst);
     while WRITERS.load(SeqCst) != 0 {
         std::thread::yield_now();
     }
@@ -87,7 +80,7 @@ fn sweep(visit: impl Fn(&Kernel)) {
 /// Sends the next call of every shape to the slow path. Choices are kept.
 pub(crate) fn withhold_all() {
     sweep(|kernel| {
-        if kernel.link.published.swap(false, SeqCst) {
+        if kernel.link.written.swap(false, SeqCst) {
             kernel.slots.iter().chain(kernel.table).for_each(Entry::withhold);
         }
     });
@@ -95,6 +88,7 @@ pub(crate) fn withhold_all() {
 
 /// Makes every shape new again.
 pub(crate) fn forget_all() {
+    EPOCH.fetch_add(1, SeqCst);
     sweep(|kernel| kernel.slots.iter().chain(kernel.table).for_each(Entry::forget));
     super::live::abandon_all();
 }

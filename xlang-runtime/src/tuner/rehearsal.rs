@@ -70,6 +70,11 @@ impl<'a> Rehearsal<'a> {
             if self.budget.deadlines.iter().any(is_over) {
                 return race.winner().filter(|_| race.rounds() >= self.budget.least_rounds);
             }
+            // A slow candidate gets a batch of the same duration, not of the same number of calls.
+            let each =
+                race.time_of_next().or_else(|| (repeats > 1).then(|| self.time(choice, 1))?);
+            let fitting = each.map_or(1.0, |each| 4.0 * self.budget.batch / each);
+            let repeats = (fitting as u32).clamp(1, repeats);
             // Real calls find their code in the caches and their branches learnt.
             if repeats > 1 {
                 self.time(choice, repeats.div_ceil(4));

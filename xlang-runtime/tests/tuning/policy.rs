@@ -38,6 +38,7 @@ fn no_call_is_two_milliseconds_slower_than_the_plain_loop() {
     for (n, times) in [
         (100, [900.0, 29.0, 28.0, 800.0]),
         (100, [3e4, 2e4, 1e4, 2e4]),
+        (100, [900.0, 1.5, 1.0, 1.2]),
         (5000, [10.0, 1.5, 1.0, 1.2]),
     ] {
         let adder = Adder { times, ..adder() };
@@ -207,4 +208,12 @@ fn freeze_ends_tuning_for_good() {
     let tuned =
         DECISIONS.take().iter().filter(|(_, basis)| matches!(basis, Basis::Tuned { .. })).count();
     assert_eq!(tuned, 1);
+}
+
+#[test]
+fn a_winner_survives_another_warm_up_starting_meanwhile() {
+    let _turn = alone(Tune::Auto);
+    let adder = Adder { hook: Box::new(|_, _| warm_up(|| true)), ..adder() };
+    assert_eq!(warm_up(|| adder.call(2000)), 2);
+    assert_eq!(adder.settle(2000).0, 2);
 }
