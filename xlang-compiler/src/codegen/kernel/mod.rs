@@ -4,6 +4,8 @@ mod cases;
 mod description;
 mod guard;
 mod signature;
+#[cfg(test)]
+mod tests;
 
 use crate::environment::{Build, Mode};
 use crate::ir::Nest;
@@ -111,7 +113,7 @@ pub fn emit(
     build: &Build,
     winners: &lock::Winners,
 ) -> TokenStream {
-    let signature = Signature::new(kernel, site);
+    let signature = Signature::new(kernel, &site.arguments);
     let cases = Cases::new(kernel, &signature);
     let (runtime, target) = (&site.runtime, target_predicate(build));
     let given = signature.declare(&signature.given);

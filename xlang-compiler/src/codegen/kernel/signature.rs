@@ -1,6 +1,5 @@
 //! What each parameter of a nest is for, and the argument lists that follow from that.
 
-use super::KernelSite;
 use crate::analysis::Condition;
 use crate::codegen::names;
 use crate::ir::{ArrayId, Nest, ParamId, ParamSource, Poly, Storage, Sym, Ty, statements};
@@ -24,7 +23,8 @@ pub struct Signature<'a> {
 }
 
 impl<'a> Signature<'a> {
-    pub fn new(kernel: &'a Kernel, site: &KernelSite) -> Signature<'a> {
+    /// `arguments` are the parameters of the user's function.
+    pub fn new(kernel: &'a Kernel, arguments: &[String]) -> Signature<'a> {
         let nest = &kernel.nest;
         let (mut used, mut shaping) = (BTreeSet::new(), BTreeSet::new());
         for located in statements(&nest.body) {
@@ -60,7 +60,7 @@ impl<'a> Signature<'a> {
         let mut sizes = Vec::from_iter(sizes);
         sizes.sort_by_key(|&id| {
             let root = nest.params[id].name.split(['.', '[']).next();
-            site.arguments.iter().position(|name| Some(name.as_str()) == root).unwrap_or(usize::MAX)
+            arguments.iter().position(|name| Some(name.as_str()) == root).unwrap_or(usize::MAX)
         });
         let given =
             nest.params.ids().filter(|&id| nest.params[id].source == ParamSource::Given).collect();
