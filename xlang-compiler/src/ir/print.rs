@@ -74,6 +74,12 @@ impl Nest {
     pub fn show_place(&self, place: &Place) -> String {
         match place {
             Place::Local(id) => self.locals[*id].name.clone(),
+            // A variable from outside the nest.
+            Place::Element(access)
+                if access.index.is_zero() && access.row.is_none() && self.arrays[access.array].len == Poly::constant(1) =>
+            {
+                self.arrays[access.array].name.clone()
+            }
             Place::Element(access) => {
                 let indices = access.row.iter().chain([&access.index]);
                 let brackets: String =

@@ -77,6 +77,12 @@ impl Space {
         };
         let violation = match refusal {
             Refusal::Directive(_, error) | Refusal::Tree(error) => return extent.error(error),
+            Refusal::Work(_, mismatch) => {
+                let mut error = extent.error(format!("{subject} is illegal: {}", mismatch.message(source)));
+                let note = "this must run exactly once in each iteration";
+                error.combine(syn::Error::new(source.stmts[mismatch.stmt].span, note));
+                return error;
+            }
             Refusal::Order(violation) => violation,
         };
         let mut message = format!("{subject} is illegal: {}", violation.message(source));
@@ -89,7 +95,7 @@ impl Space {
             }
             if swap.fast_would_allow {
                 message +=
-                    "\nhelp: only rounding would change, which `#[xlang::tune(fp = fast)]` allows";
+                    "\nhelp: only rounding would change, which the option `fp = fast` allows";
             }
         }
         if let Some(advice) = remedy::find(scheduler, &directives, culprit) {
@@ -133,7 +139,7 @@ fn evidence(violation: &Violation) -> Vec<(Span, String)> {
 /// The directive from which on the schedule is refused in this way. What is illegal halfway and put
 /// right later takes no blame.
 fn culprit(scheduler: &Scheduler, directives: &[Directive], refusal: &Refusal) -> usize {
-    if let Refusal::Directive(at, _) = refusal {
+    if let Refusal::Directive(at, _) | Refusal::Work(at, _) = refusal {
         return *at;
     }
     let is_alike = |other: Refusal| discriminant(&other) == discriminant(refusal);

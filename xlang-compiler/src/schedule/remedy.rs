@@ -65,15 +65,18 @@ fn changes(tree: &Nest, culprit: &Directive) -> Vec<Change> {
 /// Skews of one loop, of every loop by the outermost (as for a stencil in time), and of every pair.
 fn skews(tree: &Nest, named: &[LoopId]) -> Vec<Vec<Directive>> {
     let mut pairs = Vec::new();
-    for inner in loops(&tree.body).iter().filter(|inner| named.contains(&inner.item.id)) {
+    for inner in loops(&tree.body) {
         pairs.extend(inner.loops.iter().map(|outer| (inner.item.id, outer.id)));
     }
-    if pairs.iter().any(|(_, outer)| named.contains(outer)) {
-        pairs.retain(|(_, outer)| named.contains(outer));
-    }
+    let named_in = |&(inner, outer): &(LoopId, LoopId)| {
+        usize::from(named.contains(&inner)) + usize::from(named.contains(&outer))
+    };
+    let most = pairs.iter().map(named_in).max();
+    pairs.retain(|pair| Some(named_in(pair)) == most);
     let mut groups: Vec<_> = pairs.iter().map(|&pair| vec![pair]).collect();
     groups.push(pairs.iter().copied().filter(|pair| pair.1 == pairs[0].1).collect());
     groups.push(pairs);
+    groups.retain(|group| !group.is_empty());
     groups.dedup();
     let skewed = |group: &Vec<_>, factor| {
         let name = |id| LoopName::of(tree, id);

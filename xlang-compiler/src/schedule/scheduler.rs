@@ -3,7 +3,7 @@
 use super::apply::{self, ApplyError, apply, max_trips, verify};
 use super::space::Candidate;
 use super::{Directive, LoopName, Schedule, Space};
-use crate::analysis::{Condition, Legality, Violation};
+use crate::analysis::{Condition, Legality, Mismatch, Violation};
 use crate::ir::{Nest, Node, Unroll, loops};
 use crate::target::Isa;
 
@@ -33,6 +33,8 @@ pub(super) enum Refusal {
     Directive(usize, ApplyError),
     /// The finished tree cannot be compiled.
     Tree(ApplyError),
+    /// The rule at this index drops or repeats work.
+    Work(usize, Mismatch),
     Order(Violation),
 }
 
@@ -84,6 +86,9 @@ impl<'a> Scheduler<'a> {
         for (index, directive) in directives.iter().enumerate() {
             apply(&mut tree, directive, self.isa)
                 .map_err(|error| Refusal::Directive(index, error))?;
+            if !directive.rules().is_empty() {
+                self.legality.runs_once(&tree).map_err(|mismatch| Refusal::Work(index, mismatch))?;
+            }
         }
         Ok(tree)
     }
@@ -94,14 +99,9 @@ impl<'a> Scheduler<'a> {
 
     fn check(&self, directives: &[Directive], tree: Nest) -> Result<Scheduled, Refusal> {
         verify(&tree).map_err(Refusal::Tree)?;
-        let has_rules = directives.iter().any(|directive| !directive.rules().is_empty());
-        if has_rules
-            || directives.iter().any(|directive| matches!(directive, Directive::Skew { .. }))
-        {
+        let stretches = |d: &Directive| matches!(d, Directive::Skew { .. }) || !d.rules().is_empty();
+        if directives.iter().any(stretches) {
             apply::require_headroom(self.source, &tree).map_err(Refusal::Tree)?;
-        }
-        if has_rules {
-            return Err(Refusal::Tree(ApplyError::Misfit("this rule cannot be checked".into())));
         }
         let fit = apply::new_products_fit(self.source, &tree);
         let (nest, independent) = self.legality.legalize(tree).map_err(Refusal::Order)?;

@@ -5,7 +5,7 @@
 use super::bounds::{Side, edge};
 use super::{Applied, misfit};
 use crate::analysis::Condition;
-use crate::ir::{LoopId, Nest, Node, Poly, Sym, statements};
+use crate::ir::{LoopId, Nest, Node, Poly, Sign, Sym, statements};
 
 /// How many times farther from zero than in the source a counter may get.
 const MAX_STRETCH: f64 = 1024.0;
@@ -58,7 +58,10 @@ pub fn new_products_fit(source: &Nest, tree: &Nest) -> Vec<Condition> {
     };
     let old = products(source);
     let new = products(tree).into_iter().filter(|product| !old.contains(product));
-    new.flat_map(|product| [-&product + MAX_TERM, product + MAX_TERM])
-        .map(Condition::NonNegative)
-        .collect()
+    let both_signs = new.flat_map(|product| {
+        let is_size = |sym| matches!(sym, Sym::Param(id) if tree.params[id].sign == Sign::NonNegative);
+        let below = (!product.symbols().all(is_size)).then(|| &product + MAX_TERM);
+        below.into_iter().chain([-product + MAX_TERM])
+    });
+    both_signs.map(Condition::NonNegative).collect()
 }

@@ -169,7 +169,11 @@ fn candidates(
 
 fn choices(call: &Call, values: &Values) -> syn::Result<Vec<Directive>> {
     if call.name != "permute" || call.arguments.is_empty() {
-        return Ok(vec![read_directive(call, values)?]);
+        return Ok(match read_directive(call, values)? {
+            // A parameter that passes through zero has the loop as it is among its variants.
+            Directive::Skew { factor: 0, .. } => Vec::new(),
+            directive => vec![directive],
+        });
     }
     let mut orders = vec![Vec::new()];
     for (placed, argument) in call.arguments.iter().enumerate() {
