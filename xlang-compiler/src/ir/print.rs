@@ -76,7 +76,9 @@ impl Nest {
             Place::Local(id) => self.locals[*id].name.clone(),
             // A variable from outside the nest.
             Place::Element(access)
-                if access.index.is_zero() && access.row.is_none() && self.arrays[access.array].len == Poly::constant(1) =>
+                if access.index.is_zero()
+                    && access.row.is_none()
+                    && self.arrays[access.array].len == Poly::constant(1) =>
             {
                 self.arrays[access.array].name.clone()
             }

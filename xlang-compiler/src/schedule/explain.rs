@@ -78,7 +78,8 @@ impl Space {
         let violation = match refusal {
             Refusal::Directive(_, error) | Refusal::Tree(error) => return extent.error(error),
             Refusal::Work(_, mismatch) => {
-                let mut error = extent.error(format!("{subject} is illegal: {}", mismatch.message(source)));
+                let mut error =
+                    extent.error(format!("{subject} is illegal: {}", mismatch.message(source)));
                 let note = "this must run exactly once in each iteration";
                 error.combine(syn::Error::new(source.stmts[mismatch.stmt].span, note));
                 return error;

@@ -87,7 +87,9 @@ impl<'a> Scheduler<'a> {
             apply(&mut tree, directive, self.isa)
                 .map_err(|error| Refusal::Directive(index, error))?;
             if !directive.rules().is_empty() {
-                self.legality.runs_once(&tree).map_err(|mismatch| Refusal::Work(index, mismatch))?;
+                self.legality
+                    .runs_once(&tree)
+                    .map_err(|mismatch| Refusal::Work(index, mismatch))?;
             }
         }
         Ok(tree)
@@ -99,7 +101,8 @@ impl<'a> Scheduler<'a> {
 
     fn check(&self, directives: &[Directive], tree: Nest) -> Result<Scheduled, Refusal> {
         verify(&tree).map_err(Refusal::Tree)?;
-        let stretches = |d: &Directive| matches!(d, Directive::Skew { .. }) || !d.rules().is_empty();
+        let stretches =
+            |d: &Directive| matches!(d, Directive::Skew { .. }) || !d.rules().is_empty();
         if directives.iter().any(stretches) {
             apply::require_headroom(self.source, &tree).map_err(Refusal::Tree)?;
         }

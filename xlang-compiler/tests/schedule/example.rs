@@ -29,7 +29,11 @@ impl Context {
                 Item::Macro(block) => {
                     let members = definitions.parse2(block.mac.tokens).unwrap();
                     for Definition { name, .. } in &members {
-                        self.definitions.add(&name.to_token_stream(), name.clone(), members.clone());
+                        self.definitions.add(
+                            &name.to_token_stream(),
+                            name.clone(),
+                            members.clone(),
+                        );
                     }
                 }
                 _ => panic!("unexpected item in\n{code}"),
@@ -47,7 +51,8 @@ impl Context {
     fn describe(&self, function: &ItemFn) -> syn::Result<String> {
         let mut nests = Nests::default();
         search(&function.sig, &function.block, Surroundings::default(), &mut nests);
-        let sites = nests.0.iter().map(|(nest, on_loops)| Site { nest, on_loops: on_loops.clone() });
+        let sites =
+            nests.0.iter().map(|(nest, on_loops)| Site { nest, on_loops: on_loops.clone() });
         let attributes: Vec<_> = function.attrs.iter().map(attribute).collect();
         let is_fast = attributes.iter().any(|it| it.arguments.to_string() == "fp = fast");
         let fp = if is_fast { Fp::Fast } else { Fp::Exact };
@@ -67,7 +72,11 @@ fn definitions(input: ParseStream) -> syn::Result<Vec<Definition>> {
 }
 
 fn attribute(attribute: &syn::Attribute) -> Attribute {
-    let arguments = if let Meta::List(list) = &attribute.meta { list.tokens.clone() } else { Default::default() };
+    let arguments = if let Meta::List(list) = &attribute.meta {
+        list.tokens.clone()
+    } else {
+        Default::default()
+    };
     Attribute { name: attribute.path().segments.last().unwrap().ident.clone(), arguments }
 }
 
@@ -121,7 +130,8 @@ fn describe_space(space: &Space, nest: &Nest, fp: Fp) -> String {
 }
 
 fn condition(nest: &Nest, whole: &Condition) -> String {
-    let each = |parts: &[Condition]| parts.iter().map(|part| condition(nest, part)).collect::<Vec<_>>();
+    let each =
+        |parts: &[Condition]| parts.iter().map(|part| condition(nest, part)).collect::<Vec<_>>();
     match whole {
         Condition::NonNegative(poly) => nest.show_constraint(poly),
         Condition::All(parts) => each(parts).join(" && "),

@@ -59,7 +59,8 @@ pub fn new_products_fit(source: &Nest, tree: &Nest) -> Vec<Condition> {
     let old = products(source);
     let new = products(tree).into_iter().filter(|product| !old.contains(product));
     let both_signs = new.flat_map(|product| {
-        let is_size = |sym| matches!(sym, Sym::Param(id) if tree.params[id].sign == Sign::NonNegative);
+        let is_size =
+            |sym| matches!(sym, Sym::Param(id) if tree.params[id].sign == Sign::NonNegative);
         let below = (!product.symbols().all(is_size)).then(|| &product + MAX_TERM);
         below.into_iter().chain([-product + MAX_TERM])
     });
