@@ -15,7 +15,6 @@ pub struct Kernel {
     pub fp: Fp,
     /// A body like a variant's, for the nest in the order of the source, scalar and unfused.
     pub original: TokenStream,
-    /// As [`Variant::cost`], for the loop as written.
     pub original_cost: TokenStream,
     pub variants: Vec<Variant>,
 }
@@ -30,6 +29,8 @@ pub struct Variant {
     /// Statements that run the nest, given the arguments that `codegen::names` names. They are sound
     /// where the guard, the shape and the condition hold and the CPU has `isa`.
     pub body: TokenStream,
+    /// Whether the body may `return false`, which it does before it writes anything.
+    pub may_decline: bool,
     /// An `f32` expression over the parameters: the cycles that the model expects a call to take.
     pub cost: TokenStream,
 }

@@ -1,7 +1,7 @@
 //! What the user asks for, for one nest.
 
 use crate::ir::{ParamId, Ty};
-use crate::schedule::Schedule;
+use crate::schedule::{Schedule, Space};
 use crate::target::Isa;
 
 /// How far floating-point results may stray from the plain loop's.
@@ -32,11 +32,13 @@ pub struct Request {
     pub budget: usize,
     pub shapes: Vec<Shape>,
     pub heap: Heap,
+    /// The user's directives.
+    pub space: Space,
     pub locked: Vec<Locked>,
 }
 
-/// A winner from `xlang.lock`, which is compiled as a variant if it is legal.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A winner from the lock file, to be compiled if it is legal.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Locked {
     pub schedule: Schedule,
     pub isa: Isa,
@@ -53,12 +55,6 @@ pub enum Heap {
 
 impl Default for Request {
     fn default() -> Self {
-        Request {
-            fp: Fp::Exact,
-            budget: 16,
-            shapes: Vec::new(),
-            heap: Heap::Allowed,
-            locked: Vec::new(),
-        }
+        Request { fp: Fp::Exact, budget: 16, shapes: Vec::new(), heap: Heap::Allowed, space: Space::default(), locked: Vec::new() }
     }
 }

@@ -33,14 +33,25 @@ pub enum Isa {
 /// What the planner and the code generator know about an instruction set.
 #[derive(Debug)]
 pub struct Machine {
-    /// As in `XLANG_ISA`, and the module of the runtime's `simd` that holds its vectors.
+    /// As in `XLANG_ISA`.
     pub name: &'static str,
     /// For `#[target_feature]`.
     pub features: &'static str,
     pub vector_bytes: u32,
     pub registers: u32,
     pub has_fma: bool,
+    pub has_masked_moves: bool,
+    /// The runtime's vector types, by size in bytes.
+    pub vectors: &'static [(u32, &'static str)],
 }
+
+impl Machine {
+    pub fn register(&self, bytes: u32) -> Option<&'static str> {
+        self.vectors.iter().find(|&&(size, _)| size == bytes).map(|&(_, name)| name)
+    }
+}
+
+pub const CACHE_LINE: u32 = 64;
 
 impl Isa {
     pub fn machine(self) -> &'static Machine {
@@ -50,35 +61,35 @@ impl Isa {
                 features: "",
                 vector_bytes: 0,
                 registers: 16,
-                has_fma: false,
+                has_fma: false, has_masked_moves: false, vectors: &[],
             },
             Isa::Sse2 => &Machine {
                 name: "sse2",
                 features: "sse2",
                 vector_bytes: 16,
                 registers: 16,
-                has_fma: false,
+                has_fma: false, has_masked_moves: false, vectors: &[(16, "Xmm")],
             },
             Isa::Avx2 => &Machine {
                 name: "avx2",
                 features: "avx2,fma",
                 vector_bytes: 32,
                 registers: 16,
-                has_fma: true,
+                has_fma: true, has_masked_moves: true, vectors: &[(32, "Ymm"), (16, "Xmm")],
             },
             Isa::Avx512 => &Machine {
                 name: "avx512",
                 features: "avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw",
                 vector_bytes: 64,
                 registers: 32,
-                has_fma: true,
+                has_fma: true, has_masked_moves: true, vectors: &[(64, "Zmm"), (32, "Ymm"), (16, "Xmm")],
             },
             Isa::Neon => &Machine {
                 name: "neon",
                 features: "neon",
                 vector_bytes: 16,
                 registers: 32,
-                has_fma: true,
+                has_fma: true, has_masked_moves: false, vectors: &[(16, "Neon")],
             },
         }
     }

@@ -3,3 +3,4 @@
 pub mod condition;
 pub mod kernel;
 pub mod names;
+pub mod variant;

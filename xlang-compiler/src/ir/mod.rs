@@ -4,6 +4,7 @@
 //! points of its [`Stmt::domain`]. A transformation is therefore a small rewrite (swap two loops,
 //! substitute a counter, add a constraint), and bounds are derived once, when a tree is lowered.
 
+mod contract;
 mod edit;
 mod expr;
 mod form;
@@ -15,6 +16,7 @@ mod tree;
 mod ty;
 
 pub use edit::retain_statements;
+pub use contract::fuse_multiply_adds;
 pub use expr::{Access, BinaryOp, Expr, ExprKind, Place, UnaryOp};
 pub use form::{LoopForm, Prefetch, Tail, Unroll, Vector};
 pub use nest::{

@@ -1,0 +1,42 @@
+//! Provides the memory of a variant's scratch arrays.
+
+use super::{Body, scalar};
+use crate::codegen::{condition, names};
+use crate::ir::{Nest, Storage, statements};
+use crate::request::Heap;
+use crate::target::CACHE_LINE;
+use quote::{format_ident, quote};
+use std::collections::BTreeSet;
+
+/// Up to here, clearing a buffer on the stack costs less than fetching the thread's spare one.
+const CHEAP_STACK_BYTES: i128 = 2 << 10;
+/// The most stack that a variant takes, in all, when it has no heap.
+const MAX_STACK_BYTES: i128 = 32 << 10;
+
+/// `None` if they need a heap that they cannot have.
+pub fn allocate(nest: &Nest, heap: Heap) -> Option<Body> {
+    let all = statements(&nest.body);
+    let used: BTreeSet<_> = all.iter().flat_map(|stmt| stmt.item.accesses()).map(|access| access.array).collect();
+    let mut stack = if heap == Heap::Allowed { CHEAP_STACK_BYTES } else { MAX_STACK_BYTES };
+    let mut body = Body::default();
+    for id in used.into_iter().filter(|&id| matches!(nest.arrays[id].storage, Storage::Scratch { .. })) {
+        let (array, name) = (&nest.arrays[id], names::array(nest, id));
+        let (ty, size, owner) = (scalar(array.ty), array.ty.bytes() as usize, format_ident!("{name}_buffer"));
+        let bytes = array.len.as_constant().map(|len| len.max(0).saturating_mul(size as i128));
+        if let Some(bytes) = bytes.filter(|&bytes| bytes <= stack) {
+            stack -= bytes;
+            let lines = (bytes as usize).div_ceil(CACHE_LINE as usize);
+            body.tokens.extend(quote!(let mut #owner = rt::buffer::Stack::<#lines>::zeroed();));
+        } else if heap == Heap::Allowed {
+            let len = condition::value(nest, &array.len);
+            body.may_decline = true;
+            body.tokens.extend(quote! {
+                let Some(mut #owner) = (#len).and_then(|len| rt::buffer::Heap::new(len, #size)) else { return false };
+            });
+        } else {
+            return None;
+        }
+        body.tokens.extend(quote!(let #name = #owner.start::<#ty>();));
+    }
+    Some(body)
+}

@@ -1,0 +1,154 @@
+//! Prints lowered code as the statements of a variant.
+
+mod buffers;
+mod indices;
+mod memory;
+mod operations;
+
+use super::names;
+use crate::environment::Build;
+use crate::ir::{LoopId, Nest, Ty};
+use crate::lower::code::{Inst, Kind, Op, Program, Reg};
+use crate::request::Heap;
+use crate::target::Isa;
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
+use std::collections::BTreeMap;
+
+/// Statements that run a nest.
+#[derive(Default)]
+pub struct Body {
+    pub tokens: TokenStream,
+    /// Whether they may `return false`, before they have written anything.
+    pub may_decline: bool,
+}
+
+/// `None` if the code needs memory that `heap` denies it.
+///
+/// The statements are `unsafe`. Lowering masks every access to the region in which the guard proves
+/// it in bounds, and the dispatcher calls them only on a CPU that has `isa`.
+pub fn emit(nest: &Nest, program: &Program, isa: Isa, heap: Heap, build: &Build) -> Option<Body> {
+    let buffers = buffers::allocate(nest, heap)?;
+    let mut printer = Printer {
+        nest,
+        program,
+        isa,
+        build,
+        params: nest.params.ids().map(|id| names::param(nest, id)).collect(),
+        arrays: nest.arrays.ids().map(|id| names::array(nest, id)).collect(),
+        counters: BTreeMap::new(),
+        regs: Vec::new(),
+        vectors: BTreeMap::new(),
+        may_decline: buffers.may_decline,
+    };
+    printer.regs = (0..program.regs.len()).map(|number| format_ident!("v{number}")).collect();
+    let code = printer.block(&program.body);
+    let aliases = printer.vectors.iter().map(|(kind, alias)| {
+        let lane = scalar(kind.ty);
+        match isa.machine().register(kind.lanes * kind.ty.bytes()) {
+            Some(register) => {
+                let register = format_ident!("{register}");
+                quote!(type #alias = #register<#lane>;)
+            }
+            None => {
+                let lanes = number(kind.lanes.into());
+                quote!(type #alias = Narrow<#lane, #lanes>;)
+            }
+        }
+    });
+    let buffers = buffers.tokens;
+    let tokens = quote!({ use rt::simd::*; #(#aliases)* #buffers #code });
+    Some(Body { tokens, may_decline: printer.may_decline })
+}
+
+struct Printer<'a> {
+    nest: &'a Nest,
+    program: &'a Program,
+    isa: Isa,
+    build: &'a Build,
+    params: Vec<Ident>,
+    arrays: Vec<Ident>,
+    counters: BTreeMap<LoopId, Ident>,
+    regs: Vec<Ident>,
+    /// The vector types that the code names.
+    vectors: BTreeMap<Kind, Ident>,
+    may_decline: bool,
+}
+
+fn scalar(ty: Ty) -> Ident {
+    format_ident!("{}", ty.name())
+}
+
+/// The low 64 bits.
+fn number(value: i128) -> Literal {
+    Literal::i64_unsuffixed(value as i64)
+}
+
+impl Printer<'_> {
+    fn reg(&self, reg: Reg) -> &Ident {
+        &self.regs[reg.0 as usize]
+    }
+
+    fn kind(&self, reg: Reg) -> Kind {
+        self.program.regs[reg.0 as usize].kind
+    }
+
+    /// The name of a vector type: `F64x8`.
+    fn vector(&mut self, kind: Kind) -> Ident {
+        let alias = || format_ident!("{}x{}", kind.ty.name().to_uppercase(), kind.lanes);
+        self.vectors.entry(kind).or_insert_with(alias).clone()
+    }
+
+    fn block(&mut self, block: &[Inst]) -> TokenStream {
+        let mut tokens = TokenStream::new();
+        for inst in block {
+            tokens.extend(self.inst(inst));
+        }
+        tokens
+    }
+
+    fn inst(&mut self, inst: &Inst) -> TokenStream {
+        match inst {
+            Inst::Let(_, op @ Op::Prefetch(_)) => {
+                let call = self.op(op, Kind::scalar(Ty::Bool));
+                quote!(#call;)
+            }
+            Inst::Let(reg, op) => {
+                let (value, name) = (self.op(op, self.kind(*reg)), self.reg(*reg));
+                let mutable = self.program.regs[reg.0 as usize].is_variable.then(|| quote!(mut));
+                quote!(let #mutable #name = #value;)
+            }
+            Inst::Set(reg, op) => {
+                let (value, name) = (self.op(op, self.kind(*reg)), self.reg(*reg));
+                quote!(#name = #value;)
+            }
+            Inst::Store(memory, value) => self.store(memory, *value),
+            Inst::LoadGroup(group) => self.load_group(group),
+            Inst::StoreGroup(group) => self.store_group(group),
+            Inst::Start(id, first) => {
+                let (first, name) = (self.poly(first), names::named(&self.nest.loops[*id].name, 'l', id.0));
+                self.counters.insert(*id, name.clone());
+                quote!(let mut #name: i64 = #first;)
+            }
+            Inst::Advance(id, step) => {
+                let (step, name) = (self.poly(step), &self.counters[id]);
+                quote!(#name += #step;)
+            }
+            Inst::While(room, body) => {
+                let (condition, body) = (self.non_negative(room), self.block(body));
+                quote!(while #condition { #body })
+            }
+            Inst::If(condition, then, otherwise) => {
+                let otherwise = (!otherwise.is_empty()).then(|| self.block(otherwise)).map(|code| quote!(else { #code }));
+                let (then, condition) = (self.block(then), self.reg(*condition));
+                quote!(if #condition { #then } #otherwise)
+            }
+            Inst::AsScheduled => quote!(as_scheduled();),
+            Inst::Decline => {
+                self.may_decline = true;
+                quote!(return false;)
+            }
+            Inst::Nothing => TokenStream::new(),
+        }
+    }
+}
