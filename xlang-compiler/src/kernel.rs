@@ -27,10 +27,9 @@ pub struct Variant {
     /// What it needs beyond the guard, on every call.
     pub condition: Condition,
     /// Statements that run the nest, given the arguments that `codegen::names` names. They are sound
-    /// where the guard, the shape and the condition hold and the CPU has `isa`.
+    /// where the guard, the shape and the condition hold and the CPU has `isa`. They may
+    /// `return false` before they write anything.
     pub body: TokenStream,
-    /// Whether the body may `return false`, which it does before it writes anything.
-    pub may_decline: bool,
     /// An `f32` expression over the parameters: the cycles that the model expects a call to take.
     pub cost: TokenStream,
 }

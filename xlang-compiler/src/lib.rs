@@ -11,7 +11,6 @@ pub mod frontend;
 pub mod ir;
 pub mod kernel;
 pub mod lock;
-pub mod pipeline;
 pub mod lower;
 pub mod pipeline;
 pub mod plan;

@@ -1,7 +1,7 @@
 //! The passes in order: from a nest to its guard and variants.
 
 use crate::analysis::{self, Condition, Legality, Prepared};
-use crate::codegen::variant::{self, Body};
+use crate::codegen::variant;
 use crate::environment::{Build, Mode};
 use crate::ir::{Nest, fuse_multiply_adds};
 use crate::kernel::{Kernel, Variant};
@@ -10,7 +10,7 @@ use crate::plan::{Plan, Planner};
 use crate::request::{Fp, Heap, Request, Shape};
 use crate::schedule::{Schedule, Scheduler};
 use crate::target::Isa;
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
 /// Gives every diagnostic that [`compile`] would, at a fraction of its cost.
@@ -31,9 +31,16 @@ pub fn compile(nest: Nest, request: &Request, build: &Build) -> syn::Result<Kern
     let prepared = check(nest, request)?;
     let heap = if build.std { request.heap } else { Heap::Forbidden };
     let request = &Request { heap, ..request.clone() };
-    let mut compiler = Compiler { prepared: &prepared, request, build, inspector: Body::default(), variants: Vec::new() };
+    let mut compiler = Compiler {
+        prepared: &prepared,
+        request,
+        build,
+        inspector: TokenStream::new(),
+        variants: Vec::new(),
+    };
     let no_code = || {
-        let span = prepared.nest.loops.iter().next().map_or_else(Span::call_site, |(_, info)| info.span);
+        let span =
+            prepared.nest.loops.iter().next().map_or_else(Span::call_site, |(_, info)| info.span);
         syn::Error::new(span, "this nest is too large, or needs a buffer where there is no heap")
     };
     if let Some(inspector) = &prepared.inspector {
@@ -51,7 +58,7 @@ pub fn compile(nest: Nest, request: &Request, build: &Build) -> syn::Result<Kern
 
     let (variants, original_cost) = (compiler.variants, crate::plan::plain_cost(&prepared.nest));
     let Prepared { nest, guard, .. } = prepared;
-    Ok(Kernel { nest, guard, fp: request.fp, original: original.tokens, original_cost, variants })
+    Ok(Kernel { nest, guard, fp: request.fp, original, original_cost, variants })
 }
 
 struct Compiler<'a> {
@@ -59,7 +66,7 @@ struct Compiler<'a> {
     request: &'a Request,
     build: &'a Build,
     /// Checks what only the data can tell. Every body starts with it.
-    inspector: Body,
+    inspector: TokenStream,
     variants: Vec<Variant>,
 }
 
@@ -74,14 +81,20 @@ impl Compiler<'_> {
         let fused = (request.fp != Fp::Exact).then(|| fuse_multiply_adds(exact.1.clone()));
         let fused = fused.map(|nest| (Legality::new(&nest, request.fp), nest));
         for (rank, &isa) in build.arch.isas().iter().enumerate() {
-            let (legality, source) = fused.as_ref().filter(|_| isa.machine().has_fma).unwrap_or(&exact);
+            let (legality, source) =
+                fused.as_ref().filter(|_| isa.machine().has_fma).unwrap_or(&exact);
             let scheduler = &Scheduler::new(source, legality, isa);
             let planner = Planner { source, legality, scheduler, isa, request, build };
-            let locked = request.locked.iter().filter(|locked| locked.isa == isa && locked.shape == *shape);
-            let locked: Vec<_> = locked.filter_map(|locked| scheduler.run(&locked.schedule)).collect();
+            let locked =
+                request.locked.iter().filter(|locked| locked.isa == isa && locked.shape == *shape);
+            let locked: Vec<_> =
+                locked.filter_map(|locked| scheduler.run(&locked.schedule)).collect();
             let is_settled = build.mode == Mode::Frozen && !shape.is_empty() && !locked.is_empty();
             let count = if is_settled { 0 } else { self.allowance(shape, rank) };
-            for plan in plans(&planner, count).into_iter().chain(locked.into_iter().map(|one| planner.as_given(one))) {
+            for plan in plans(&planner, count)
+                .into_iter()
+                .chain(locked.into_iter().map(|one| planner.as_given(one)))
+            {
                 self.add_variant(plan, isa, shape);
             }
         }
@@ -91,7 +104,11 @@ impl Compiler<'_> {
     fn allowance(&self, shape: &Shape, rank: usize) -> usize {
         let isas = self.build.arch.isas();
         let is_narrow = !isas[rank].machine().has_fma;
-        let budget = if self.build.mode == Mode::Frozen { self.request.budget.min(8) } else { self.request.budget };
+        let budget = if self.build.mode == Mode::Frozen {
+            self.request.budget.min(8)
+        } else {
+            self.request.budget
+        };
         match (shape.is_empty(), rank) {
             (true, 0) if isas.len() <= 2 => budget.saturating_sub(1).max(1),
             (true, 0) => budget.div_ceil(2),
@@ -105,21 +122,31 @@ impl Compiler<'_> {
     }
 
     fn add_variant(&mut self, Plan { scheduled, cost }: Plan, isa: Isa, shape: &Shape) {
-        let is_same = |old: &Variant| (old.isa, &old.shape, &old.schedule) == (isa, shape, &scheduled.schedule);
+        let is_same = |old: &Variant| {
+            (old.isa, &old.shape, &old.schedule) == (isa, shape, &scheduled.schedule)
+        };
         if self.variants.iter().any(is_same) {
             return;
         }
-        if let Some(Body { tokens: body, may_decline }) = self.body(scheduled.nest, isa) {
+        if let Some(body) = self.body(scheduled.nest, isa) {
             let (schedule, condition): (Schedule, _) = (scheduled.schedule, scheduled.condition);
-            self.variants.push(Variant { schedule, isa, shape: shape.clone(), condition, body, may_decline, cost });
+            self.variants.push(Variant {
+                schedule,
+                isa,
+                shape: shape.clone(),
+                condition,
+                body,
+                cost,
+            });
         }
     }
 
-    fn body(&self, tree: Nest, isa: Isa) -> Option<Body> {
-        let (nest, program) = lower::lower(analysis::assign_storage(tree), isa, self.request.fp).ok()?;
-        let Body { tokens, may_decline } = variant::emit(&nest, &program, isa, self.request.heap, self.build)?;
-        let inspector = &self.inspector.tokens;
-        Some(Body { tokens: quote!(#inspector #tokens), may_decline: may_decline || self.inspector.may_decline })
+    fn body(&self, tree: Nest, isa: Isa) -> Option<TokenStream> {
+        let (nest, program) =
+            lower::lower(analysis::assign_storage(tree), isa, self.request.fp).ok()?;
+        let tokens = variant::emit(&nest, &program, isa, self.request.heap, self.build)?;
+        let inspector = &self.inspector;
+        Some(quote!(#inspector #tokens))
     }
 }
 
@@ -139,7 +166,10 @@ fn plans(planner: &Planner, count: usize) -> Vec<Plan> {
             planner.complete(start, count.div_ceil(points))
         };
         for plan in finished {
-            let unrolled = start.innermost.iter().filter_map(|&by| planner.scheduler.unroll_innermost(&plan.scheduled, by));
+            let unrolled = start
+                .innermost
+                .iter()
+                .filter_map(|&by| planner.scheduler.unroll_innermost(&plan.scheduled, by));
             plans.extend(unrolled.map(|scheduled| Plan { scheduled, cost: plan.cost.clone() }));
             if start.innermost.is_empty() {
                 plans.push(plan);

@@ -55,6 +55,13 @@ pub enum Heap {
 
 impl Default for Request {
     fn default() -> Self {
-        Request { fp: Fp::Exact, budget: 16, shapes: Vec::new(), heap: Heap::Allowed, space: Space::default(), locked: Vec::new() }
+        Request {
+            fp: Fp::Exact,
+            budget: 16,
+            shapes: Vec::new(),
+            heap: Heap::Allowed,
+            space: Space::default(),
+            locked: Vec::new(),
+        }
     }
 }

@@ -15,8 +15,8 @@ mod table;
 mod tree;
 mod ty;
 
-pub use edit::retain_statements;
 pub use contract::fuse_multiply_adds;
+pub use edit::retain_statements;
 pub use expr::{Access, BinaryOp, Expr, ExprKind, Place, UnaryOp};
 pub use form::{LoopForm, Prefetch, Tail, Unroll, Vector};
 pub use nest::{

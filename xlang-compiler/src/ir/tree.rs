@@ -3,6 +3,7 @@
 use super::{BinaryOp, Expr, ExprKind, LoopForm, LoopId, Place, Poly, StmtId, Sym};
 
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "most nodes are statements")]
 pub enum Node {
     Loop(Loop),
     Stmt(Stmt),

@@ -33,23 +33,34 @@ impl Range {
     fn of(target: &Loop, locals: &Locals) -> Range {
         let mut domains: Vec<(&[Poly], Vec<LoopId>)> = Vec::new();
         for stmt in statements(&target.body) {
-            let domain = (stmt.item.domain.as_slice(), stmt.loops.iter().map(|inner| inner.id).collect());
+            let domain =
+                (stmt.item.domain.as_slice(), stmt.loops.iter().map(|inner| inner.id).collect());
             if !domains.contains(&domain) {
                 domains.push(domain);
             }
         }
-        let is_available = |constraint: &Poly| locals_in(constraint).all(|id| !locals[id].home.contains(&target.id));
+        let is_available = |constraint: &Poly| {
+            locals_in(constraint).all(|id| !locals[id].home.contains(&target.id))
+        };
         let mut entry: Option<Vec<Poly>> = None;
         let mut spans = Vec::new();
         for (domain, inner) in domains {
-            let mut projected = inner.iter().rev().fold(domain.to_vec(), |left, &id| solver::eliminate(&left, id));
+            let mut projected =
+                inner.iter().rev().fold(domain.to_vec(), |left, &id| solver::eliminate(&left, id));
             projected.retain(is_available);
             // What the source says is enough where it bounds a side; the rest only repeats it.
             let side = |sign: i128| {
-                let bounds = |c: &&Poly| c.slope(target.id).is_some_and(|slope| slope.signum() == sign);
-                let is_direct = |c: &&Poly| is_available(c) && inner.iter().all(|&id| !c.mentions(id));
-                let direct: Vec<_> = domain.iter().filter(bounds).filter(is_direct).cloned().collect();
-                if direct.is_empty() { projected.iter().filter(bounds).cloned().collect() } else { direct }
+                let bounds =
+                    |c: &&Poly| c.slope(target.id).is_some_and(|slope| slope.signum() == sign);
+                let is_direct =
+                    |c: &&Poly| is_available(c) && inner.iter().all(|&id| !c.mentions(id));
+                let direct: Vec<_> =
+                    domain.iter().filter(bounds).filter(is_direct).cloned().collect();
+                if direct.is_empty() {
+                    projected.iter().filter(bounds).cloned().collect()
+                } else {
+                    direct
+                }
             };
             let span = Span { lower: side(1), upper: side(-1) };
             if !spans.contains(&span) {
@@ -57,7 +68,9 @@ impl Range {
             }
             let mut needed = solver::eliminate(&projected, target.id);
             needed.retain(|constraint| locals_in(constraint).next().is_none());
-            entry.get_or_insert_with(|| needed.clone()).retain(|constraint| needed.contains(constraint));
+            entry
+                .get_or_insert_with(|| needed.clone())
+                .retain(|constraint| needed.contains(constraint));
         }
         Range { entry: entry.unwrap_or_default(), steady: steady_spans(&spans), spans }
     }
@@ -69,10 +82,13 @@ fn steady_spans(spans: &[Span]) -> Vec<usize> {
         return vec![0];
     }
     let is_single = |span: &Span| {
-        span.lower.iter().any(|low| span.upper.iter().any(|up| (low + up).as_constant().is_some_and(|gap| gap <= 0)))
+        span.lower.iter().any(|low| {
+            span.upper.iter().any(|up| (low + up).as_constant().is_some_and(|gap| gap <= 0))
+        })
     };
     let long: Vec<_> = (0..spans.len()).filter(|&index| !is_single(&spans[index])).collect();
-    let all: Vec<_> = long.iter().flat_map(|&i| spans[i].lower.iter().chain(&spans[i].upper)).cloned().collect();
+    let all: Vec<_> =
+        long.iter().flat_map(|&i| spans[i].lower.iter().chain(&spans[i].upper)).cloned().collect();
     if solver::feasible(&all) { long } else { Vec::new() }
 }
 
@@ -114,7 +130,9 @@ impl Bound {
     pub fn facts_at_or_after(&self, iteration: &Poly) -> Vec<Poly> {
         match self {
             Bound::Ceil(dividend, divisor) => vec![iteration * *divisor - dividend],
-            Bound::Max(bounds) => bounds.iter().flat_map(|bound| bound.facts_at_or_after(iteration)).collect(),
+            Bound::Max(bounds) => {
+                bounds.iter().flat_map(|bound| bound.facts_at_or_after(iteration)).collect()
+            }
             Bound::Min(_) => Vec::new(),
         }
     }
@@ -123,7 +141,9 @@ impl Bound {
     pub fn facts_before(&self, iteration: &Poly) -> Vec<Poly> {
         match self {
             Bound::Ceil(dividend, divisor) => vec![dividend - iteration * *divisor - 1],
-            Bound::Min(bounds) => bounds.iter().flat_map(|bound| bound.facts_before(iteration)).collect(),
+            Bound::Min(bounds) => {
+                bounds.iter().flat_map(|bound| bound.facts_before(iteration)).collect()
+            }
             Bound::Max(_) => Vec::new(),
         }
     }
@@ -140,12 +160,18 @@ impl Lowerer<'_> {
         let mut side = |constraints: fn(&Span) -> &[Poly], loosest: Pick| {
             let mut of_spans = Vec::new();
             for span in &range.spans {
-                let each = constraints(span).iter().filter_map(|c| self.across_tile(c, id, loosest)).collect();
+                let each = constraints(span)
+                    .iter()
+                    .filter_map(|c| self.across_tile(c, id, loosest))
+                    .collect();
                 of_spans.push(self.pick(each, loosest.opposite())?);
             }
             self.pick(of_spans, loosest)
         };
-        Some(Interval { start: side(|s| &s.lower, Pick::Least)?, end: side(|s| &s.upper, Pick::Greatest)? })
+        Some(Interval {
+            start: side(|s| &s.lower, Pick::Least)?,
+            end: side(|s| &s.upper, Pick::Greatest)?,
+        })
     }
 
     /// Where every statement that matters runs, for every iteration of the tile.
@@ -155,13 +181,20 @@ impl Lowerer<'_> {
             let each = all.filter_map(|c| self.across_tile(c, id, tightest)).collect();
             self.pick(each, tightest)
         };
-        Some(Interval { start: side(|s| &s.lower, Pick::Greatest)?, end: side(|s| &s.upper, Pick::Least)? })
+        Some(Interval {
+            start: side(|s| &s.lower, Pick::Greatest)?,
+            end: side(|s| &s.upper, Pick::Least)?,
+        })
     }
 
     /// One end of the bounds that a constraint puts on `id` in the iterations of the tile.
     fn across_tile(&mut self, constraint: &Poly, id: LoopId, pick: Pick) -> Option<Bound> {
         let is_lower = constraint.slope(id)? > 0;
-        let extreme = if is_lower == (pick == Pick::Greatest) { self.lowest(constraint) } else { self.lowest(&-constraint).map(|c| -c) };
+        let extreme = if is_lower == (pick == Pick::Greatest) {
+            self.lowest(constraint)
+        } else {
+            self.lowest(&-constraint).map(|c| -c)
+        };
         if let Some(extreme) = extreme {
             return solve(&extreme, id);
         }

@@ -72,7 +72,9 @@ impl Builder {
     /// The value of `op`, which must not read memory.
     pub fn value(&mut self, kind: Kind, op: Op) -> Reg {
         let operands: &[Reg] = match &op {
-            Op::Copy(a) | Op::Splat(a) | Op::Unary(_, a) | Op::Cast(a) | Op::Reduce(_, a) => std::slice::from_ref(a),
+            Op::Copy(a) | Op::Splat(a) | Op::Unary(_, a) | Op::Cast(a) | Op::Reduce(_, a) => {
+                std::slice::from_ref(a)
+            }
             Op::Binary(_, operands) => operands,
             Op::MulAdd(operands) | Op::Select(operands) => operands,
             Op::Call { .. } | Op::Load(_) => return self.fresh(kind, op),
@@ -98,9 +100,7 @@ impl Builder {
             Op::MulAdd(operands) | Op::Select(operands) => operands.contains(&variable),
             _ => false,
         };
-        let is_private = |last: &mut Inst| {
-            matches!(last, Inst::Let(reg, op) if *reg == value && value.0 as usize >= since && reads_variable(op))
-        };
+        let is_private = |last: &mut Inst| matches!(last, Inst::Let(reg, op) if *reg == value && value.0 as usize >= since && reads_variable(op));
         let op = match self.block.pop_if(is_private) {
             Some(Inst::Let(_, op)) => op,
             _ => Op::Copy(value),
@@ -137,7 +137,9 @@ impl Builder {
     /// Both conditions, where `None` is true.
     pub fn and(&mut self, left: Option<Reg>, right: Option<Reg>) -> Option<Reg> {
         match (left, right) {
-            (Some(left), Some(right)) if left != right => Some(self.binary(BinaryOp::And, left, right)),
+            (Some(left), Some(right)) if left != right => {
+                Some(self.binary(BinaryOp::And, left, right))
+            }
             _ => left.or(right),
         }
     }

@@ -67,9 +67,12 @@ impl Use<'_> {
 
     /// The iterations of the outer loops in which it happens at all.
     fn outer_domain(&self) -> Option<Vec<Poly>> {
-        let is_affine = self.stmt.domain.iter().all(|constraint| locals_in(constraint).next().is_none());
+        let is_affine =
+            self.stmt.domain.iter().all(|constraint| locals_in(constraint).next().is_none());
         let mut inner = self.loops.iter().rev();
-        inner.try_fold(self.stmt.domain.clone(), |domain, inner| project_exactly(&domain, inner.id)).filter(|_| is_affine)
+        inner
+            .try_fold(self.stmt.domain.clone(), |domain, inner| project_exactly(&domain, inner.id))
+            .filter(|_| is_affine)
     }
 }
 
@@ -80,7 +83,12 @@ impl<'a> Lowerer<'a> {
 
     /// Lowers a loop, or the part of it where the `within` facts hold, with its invariant elements
     /// in registers. One that is only read is worth a register only in an innermost loop.
-    pub(super) fn with_cells_over(&mut self, target: &'a Loop, within: &[Poly], lower: impl FnOnce(&mut Self)) {
+    pub(super) fn with_cells_over(
+        &mut self,
+        target: &'a Loop,
+        within: &[Poly],
+        lower: impl FnOnce(&mut Self),
+    ) {
         let uses = uses(statements(&target.body), Some(target));
         self.with_cells(&uses, within, |found| found.is_write || is_innermost(target), lower);
     }
@@ -90,15 +98,28 @@ impl<'a> Lowerer<'a> {
         if nodes.len() < 2 || nodes.iter().all(|node| matches!(node, Node::Stmt(_))) {
             return lower(self);
         }
-        self.with_cells(&uses(statements(nodes), None), &[], |found| found.is_write && !found.loops.is_empty(), lower);
+        self.with_cells(
+            &uses(statements(nodes), None),
+            &[],
+            |found| found.is_write && !found.loops.is_empty(),
+            lower,
+        );
     }
 
-    fn with_cells(&mut self, uses: &[Use<'a>], within: &[Poly], is_wanted: impl Fn(&Use) -> bool, lower: impl FnOnce(&mut Self)) {
+    fn with_cells(
+        &mut self,
+        uses: &[Use<'a>],
+        within: &[Poly],
+        is_wanted: impl Fn(&Use) -> bool,
+        lower: impl FnOnce(&mut Self),
+    ) {
         let outer = self.cells.len();
         // A check of data must stay ahead of the read that it protects.
         if !uses.iter().any(|found| matches!(found.stmt.effect, Effect::RequireData(_))) {
             for found in uses.iter().filter(|found| is_wanted(found)) {
-                if self.cell(found.access).is_none() && let Some(cell) = self.promote(found, uses, within) {
+                if self.cell(found.access).is_none()
+                    && let Some(cell) = self.promote(found, uses, within)
+                {
                     self.cells.push(cell);
                 }
             }
@@ -113,17 +134,27 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn promote(&mut self, candidate: &Use<'a>, uses: &[Use<'a>], within: &[Poly]) -> Option<Cell<'a>> {
+    fn promote(
+        &mut self,
+        candidate: &Use<'a>,
+        uses: &[Use<'a>],
+        within: &[Poly],
+    ) -> Option<Cell<'a>> {
         let access = candidate.access;
-        let (same, others): (Vec<_>, Vec<_>) =
-            uses.iter().filter(|other| other.access.array == access.array).partition(|other| other.access == access);
-        if depends_on_data(access) || same.iter().any(|found| found.loops.iter().any(|inner| mentions(access, inner.id))) {
+        let (same, others): (Vec<_>, Vec<_>) = uses
+            .iter()
+            .filter(|other| other.access.array == access.array)
+            .partition(|other| other.access == access);
+        if depends_on_data(access)
+            || same.iter().any(|found| found.loops.iter().any(|inner| mentions(access, inner.id)))
+        {
             return None;
         }
         let kind = self.access_kind(access);
         // Lanes that overwrite one element take turns through memory.
         let lanes_collide = |found: &&Use| {
-            let has_lanes = self.tile.lanes > 1 || found.loops.iter().any(|inner| inner.form.lanes() > 1);
+            let has_lanes =
+                self.tile.lanes > 1 || found.loops.iter().any(|inner| inner.form.lanes() > 1);
             found.is_write && has_lanes && !kind.is_vector() && found.stmt.reduction().is_none()
         };
         if same.iter().any(lanes_collide) {
@@ -131,22 +162,31 @@ impl<'a> Lowerer<'a> {
         }
         let is_written = same.iter().any(|found| found.is_write);
         // The registers stand for the elements of the use that reaches furthest.
-        let domains: Vec<_> = same.iter().map(|found| found.outer_domain()).collect::<Option<_>>()?;
+        let domains: Vec<_> =
+            same.iter().map(|found| found.outer_domain()).collect::<Option<_>>()?;
         let guards: Vec<_> = domains.iter().map(|domain| self.pending(domain)).collect();
-        let widest = (0..same.len()).find(|&w| guards.iter().all(|other| guards[w].iter().all(|c| other.contains(c))))?;
+        let widest = (0..same.len())
+            .find(|&w| guards.iter().all(|other| guards[w].iter().all(|c| other.contains(c))))?;
         let (owner, domain) = (same[widest], &domains[widest]);
         let mut rivals = others.iter().filter(|other| is_written || other.is_write);
-        if rivals.any(|other| self.may_meet(owner, domain, other, within)) || is_written && !self.copies_differ(owner, domain) {
+        if rivals.any(|other| self.may_meet(owner, domain, other, within))
+            || is_written && !self.copies_differ(owner, domain)
+        {
             return None;
         }
 
         let tile = self.tile.clone();
-        let axes = (0..tile.axes.len()).filter(|&axis| mentions(access, tile.axes[axis].id)).collect();
+        let axes =
+            (0..tile.axes.len()).filter(|&axis| mentions(access, tile.axes[axis].id)).collect();
         let mut guard = guards[widest].clone();
         if !guard.is_empty() {
             // One register may serve several iterations, so its guard must speak of the element.
             let region = self.safe_region(access, domain);
-            let is_shared = |c: &Poly| tile.axes.iter().any(|axis| axis.span() > 1 && !mentions(access, axis.id) && c.mentions(axis.id));
+            let is_shared = |c: &Poly| {
+                tile.axes.iter().any(|axis| {
+                    axis.span() > 1 && !mentions(access, axis.id) && c.mentions(axis.id)
+                })
+            };
             if !is_written {
                 guard = self.pending(&region);
             }
@@ -155,8 +195,17 @@ impl<'a> Lowerer<'a> {
             }
         }
         let mut cell = Cell { access, axes, regs: Vec::new(), guard, is_written };
-        let scalars = |slot: &Slot| slot.copies.iter().map(|copy| Slot { copies: vec![copy.clone()], parts: 1, count: slot.count }).collect();
-        for slot in tile.slots.iter().flat_map(|slot| if kind.is_vector() { vec![slot.clone()] } else { scalars(slot) }) {
+        let scalars = |slot: &Slot| {
+            slot.copies
+                .iter()
+                .map(|copy| Slot { copies: vec![copy.clone()], parts: 1, count: slot.count })
+                .collect()
+        };
+        for slot in tile
+            .slots
+            .iter()
+            .flat_map(|slot| if kind.is_vector() { vec![slot.clone()] } else { scalars(slot) })
+        {
             if cell.reg(&slot.copies).is_none() {
                 let guard = self.guard(&cell.guard, &slot);
                 let mask = self.condition(guard, &slot, kind.lanes);
@@ -175,17 +224,38 @@ impl<'a> Lowerer<'a> {
         poly.map_symbols(&|sym| {
             let position = self.tile.axes.iter().position(|axis| sym == Sym::Loop(axis.id))?;
             let axis = &self.tile.axes[position];
-            Some(if axis.span() > 1 { &axis.first + offset(position, side) } else { axis.first.clone() })
+            Some(if axis.span() > 1 {
+                &axis.first + offset(position, side)
+            } else {
+                axis.first.clone()
+            })
         })
     }
 
     /// What is true when `ours` and `theirs`, in any two iterations of the tile, are one element.
-    fn meeting(&self, ours: &Use, our_domain: &[Poly], theirs: &Use, their_domain: &[Poly]) -> Vec<Poly> {
+    fn meeting(
+        &self,
+        ours: &Use,
+        our_domain: &[Poly],
+        theirs: &Use,
+        their_domain: &[Poly],
+    ) -> Vec<Poly> {
         // Registers and locals share symbols, so facts about registers stay out.
-        let mut system: Vec<_> = self.code.facts().iter().filter(|fact| locals_in(fact).next().is_none()).cloned().collect();
-        for (position, axis) in self.tile.axes.iter().enumerate().filter(|(_, axis)| axis.span() > 1) {
+        let mut system: Vec<_> = self
+            .code
+            .facts()
+            .iter()
+            .filter(|fact| locals_in(fact).next().is_none())
+            .cloned()
+            .collect();
+        for (position, axis) in
+            self.tile.axes.iter().enumerate().filter(|(_, axis)| axis.span() > 1)
+        {
             for side in 0..2 {
-                system.extend([offset(position, side), -offset(position, side) + i128::from(axis.span() - 1)]);
+                system.extend([
+                    offset(position, side),
+                    -offset(position, side) + i128::from(axis.span() - 1),
+                ]);
             }
         }
         system.extend(our_domain.iter().map(|constraint| self.somewhere(constraint, 0)));
@@ -208,7 +278,11 @@ impl<'a> Lowerer<'a> {
         let blocked = || self.tile.axes.iter().enumerate().filter(|(_, axis)| axis.span() > 1);
         blocked().filter(|(_, axis)| mentions(owner.access, axis.id)).all(|(position, axis)| {
             let tells_apart = |coordinate: &&Poly| {
-                blocked().all(|(_, other)| coordinate.slope(other.id).is_some_and(|slope| (slope != 0) == (other.id == axis.id)))
+                blocked().all(|(_, other)| {
+                    coordinate
+                        .slope(other.id)
+                        .is_some_and(|slope| (slope != 0) == (other.id == axis.id))
+                })
             };
             owner.coordinates(owner).iter().any(tells_apart) || {
                 let mut system = self.meeting(owner, domain, owner, domain);

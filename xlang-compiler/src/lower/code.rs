@@ -75,10 +75,21 @@ pub enum Lanes {
     /// One after another, with the last lane at the address.
     Reversed(Address),
     /// The vector is cut into `parts`, and the first `count` lanes of each lie at an address.
-    Parts { parts: u32, count: u32, addresses: Vec<Address> },
-    Strided { first: Address, stride: Poly, rows: Rows },
+    Parts {
+        parts: u32,
+        count: u32,
+        addresses: Vec<Address>,
+    },
+    Strided {
+        first: Address,
+        stride: Poly,
+        rows: Rows,
+    },
     /// Anywhere.
-    Each { row: Option<Poly>, index: Poly },
+    Each {
+        row: Option<Poly>,
+        index: Poly,
+    },
 }
 
 /// Whether a run of elements that starts at one lane can reach the next lane.
@@ -109,7 +120,11 @@ pub enum Op {
     NonNegative(Poly),
     /// The mask of that many first lanes.
     FirstLanes(Bound),
-    Pointer { array: ArrayId, row: Option<Row>, index: Poly },
+    Pointer {
+        array: ArrayId,
+        row: Option<Row>,
+        index: Poly,
+    },
     /// Its value means nothing.
     Prefetch(Address),
     Load(Memory),
@@ -123,7 +138,11 @@ pub enum Op {
     /// Combines a vector's lanes.
     Reduce(BinaryOp, Reg),
     /// Zero where the mask is clear.
-    Call { function: FunctionId, arguments: Vec<Reg>, mask: Option<Reg> },
+    Call {
+        function: FunctionId,
+        arguments: Vec<Reg>,
+        mask: Option<Reg>,
+    },
 }
 
 /// Several strided vectors that cover runs of adjacent elements, moved together through shuffles.
@@ -137,9 +156,13 @@ pub struct Group {
 
 #[derive(Clone, Debug)]
 pub enum Shuffle {
-    Transpose { stride: Poly },
+    Transpose {
+        stride: Poly,
+    },
     /// The stride is this small constant.
-    Interleave { fields: u32 },
+    Interleave {
+        fields: u32,
+    },
 }
 
 #[derive(Clone, Debug)]

@@ -13,15 +13,30 @@ impl Lowerer<'_> {
     /// and runs only statements that can do without masks.
     pub(super) fn can_fold(&mut self, target: &Loop) -> bool {
         let tile = self.tile.clone();
-        let tails = tile.slots.iter().filter(|slot| slot.count * 2 <= tile.lanes && slot.parts == 1).count();
-        let is_complete = || target.form.block() > 1 && loops(&target.body).iter().all(|inner| inner.item.form.block() == 1);
+        let tails = tile
+            .slots
+            .iter()
+            .filter(|slot| slot.count * 2 <= tile.lanes && slot.parts == 1)
+            .count();
+        let is_complete = || {
+            target.form.block() > 1
+                && loops(&target.body).iter().all(|inner| inner.item.form.block() == 1)
+        };
         if !self.is_folding() || tails < 2 || !is_complete() || !self.partials.is_empty() {
             return false;
         }
-        let blocked: Vec<_> = tile.axes.iter().filter(|axis| axis.span() > 1 || axis.lanes > 1).map(|axis| axis.id).collect();
-        let is_outer = |sym| matches!(sym, Sym::Param(_)) || tile.axes.iter().any(|axis| sym == Sym::Loop(axis.id));
+        let blocked: Vec<_> = tile
+            .axes
+            .iter()
+            .filter(|axis| axis.span() > 1 || axis.lanes > 1)
+            .map(|axis| axis.id)
+            .collect();
+        let is_outer = |sym| {
+            matches!(sym, Sym::Param(_)) || tile.axes.iter().any(|axis| sym == Sym::Loop(axis.id))
+        };
         statements(&target.body).iter().all(|stmt| {
-            let varying = stmt.item.domain.iter().filter(|c| blocked.iter().any(|&id| c.mentions(id)));
+            let varying =
+                stmt.item.domain.iter().filter(|c| blocked.iter().any(|&id| c.mentions(id)));
             let varying: Vec<Poly> = varying.cloned().collect();
             varying.iter().all(|constraint| constraint.symbols().all(is_outer))
                 && self.pending(&varying).is_empty()
@@ -31,21 +46,33 @@ impl Lowerer<'_> {
 
     fn has_folded_form(&self, stmt: &Stmt, target: &Loop) -> bool {
         let Some(vector) = self.vector_loop() else { return false };
-        let mut is_plain = polys(stmt).into_iter().chain(&stmt.domain).all(|poly| locals_in(poly).next().is_none());
+        let mut is_plain = polys(stmt)
+            .into_iter()
+            .chain(&stmt.domain)
+            .all(|poly| locals_in(poly).next().is_none());
         for expr in stmt.exprs() {
-            expr.visit(&mut |expr| is_plain &= !matches!(expr.kind, ExprKind::Index(_) | ExprKind::Call(..)));
+            expr.visit(&mut |expr| {
+                is_plain &= !matches!(expr.kind, ExprKind::Index(_) | ExprKind::Call(..))
+            });
         }
         // A vector from outside has the unfolded layout; a scalar from inside would need one per row.
-        let locals_fit = mentioned_by(stmt).into_iter().all(|id| self.locals[id].varies == self.locals[id].home.contains(&target.id));
+        let locals_fit = mentioned_by(stmt)
+            .into_iter()
+            .all(|id| self.locals[id].varies == self.locals[id].home.contains(&target.id));
         let accesses_fit = places(stmt).into_iter().all(|place| {
             let Place::Element(access) = place else { return true };
-            let is_adjacent = access.index.slope(vector) == Some(1) && !access.row.iter().any(|row| row.mentions(vector));
+            let is_adjacent = access.index.slope(vector) == Some(1)
+                && !access.row.iter().any(|row| row.mentions(vector));
             !self.locals.place_varies(place, vector) || is_adjacent && self.cell(access).is_none()
         });
         let target_fits = match stmt.target() {
             Some(Place::Element(access)) => {
-                let mut rows = self.tile.axes.iter().filter(|axis| axis.copies > 1 || axis.lanes > 1);
-                stmt.when.is_none() && rows.all(|axis| access.row.iter().chain([&access.index]).any(|poly| poly.mentions(axis.id)))
+                let mut rows =
+                    self.tile.axes.iter().filter(|axis| axis.copies > 1 || axis.lanes > 1);
+                stmt.when.is_none()
+                    && rows.all(|axis| {
+                        access.row.iter().chain([&access.index]).any(|poly| poly.mentions(axis.id))
+                    })
             }
             Some(Place::Local(id)) => self.locals[*id].varies,
             None => false,

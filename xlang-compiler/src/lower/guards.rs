@@ -16,8 +16,10 @@ pub struct Guard {
 
 /// The constraints under which some integer `id` satisfies `constraints`, if they can be told exactly.
 pub fn project_exactly(constraints: &[Poly], id: LoopId) -> Option<Vec<Poly>> {
-    let slopes: Vec<_> = constraints.iter().map(|constraint| constraint.slope(id)).collect::<Option<_>>()?;
-    let is_exact = slopes.iter().all(|&slope| slope <= 1) || slopes.iter().all(|&slope| slope >= -1);
+    let slopes: Vec<_> =
+        constraints.iter().map(|constraint| constraint.slope(id)).collect::<Option<_>>()?;
+    let is_exact =
+        slopes.iter().all(|&slope| slope <= 1) || slopes.iter().all(|&slope| slope >= -1);
     is_exact.then(|| solver::eliminate(constraints, id))
 }
 
@@ -26,19 +28,27 @@ impl Lowerer<'_> {
     pub(super) fn lowest(&self, poly: &Poly) -> Option<Poly> {
         if locals_in(poly).next().is_some() {
             let slot = &self.tile.slots[0];
-            return (self.tile.slots.len() == 1 && self.tile.lanes == 1).then(|| self.instantiate(poly, &slot.copies[0]));
+            return (self.tile.slots.len() == 1 && self.tile.lanes == 1)
+                .then(|| self.instantiate(poly, &slot.copies[0]));
         }
         let mut drop = 0;
         for axis in self.tile.axes.iter().filter(|axis| axis.span() > 1) {
             drop += poly.slope(axis.id)?.min(0) * i128::from(axis.span() - 1);
         }
-        let first = |sym| self.tile.axes.iter().find(|axis| sym == Sym::Loop(axis.id)).map(|axis| axis.first.clone());
+        let first = |sym| {
+            self.tile
+                .axes
+                .iter()
+                .find(|axis| sym == Sym::Loop(axis.id))
+                .map(|axis| axis.first.clone())
+        };
         Some(poly.map_symbols(&first) + drop)
     }
 
     /// The constraints that may fail somewhere in the tile.
     pub(super) fn pending(&mut self, constraints: &[Poly]) -> Vec<Poly> {
-        let mut holds = |constraint: &Poly| self.lowest(constraint).is_some_and(|low| self.code.proves(&low));
+        let mut holds =
+            |constraint: &Poly| self.lowest(constraint).is_some_and(|low| self.code.proves(&low));
         constraints.iter().filter(|constraint| !holds(constraint)).cloned().collect()
     }
 
@@ -51,12 +61,16 @@ impl Lowerer<'_> {
         let kind = Kind { ty: Ty::Bool, lanes: self.tile.lanes };
         for constraint in constraints {
             let instance = self.instantiate(constraint, &slot.copies[0]);
-            let has_vector = self.tile.lanes > 1 && locals_in(constraint).any(|id| self.locals[id].varies);
+            let has_vector =
+                self.tile.lanes > 1 && locals_in(constraint).any(|id| self.locals[id].varies);
             let mask = match instance.slope(LANE).filter(|_| !has_vector) {
                 None => self.code.value(kind, Op::NonNegative(instance)),
                 Some(slope) => {
                     let at_first = instance.substitute(LANE, &Poly::ZERO);
-                    if self.code.is_evident(&(&at_first + slope.min(0) * i128::from(slot.count - 1))) {
+                    if self
+                        .code
+                        .is_evident(&(&at_first + slope.min(0) * i128::from(slot.count - 1)))
+                    {
                         continue;
                     } else if slope == 0 {
                         let test = self.test(at_first);
@@ -65,7 +79,8 @@ impl Lowerer<'_> {
                     } else if slope < 0 {
                         self.code.value(kind, Op::FirstLanes(Bound::ceil(at_first + 1, -slope)))
                     } else {
-                        let before = self.code.value(kind, Op::FirstLanes(Bound::ceil(-at_first, slope)));
+                        let before =
+                            self.code.value(kind, Op::FirstLanes(Bound::ceil(-at_first, slope)));
                         self.code.value(kind, Op::Unary(UnaryOp::Not, before))
                     }
                 }
@@ -77,7 +92,8 @@ impl Lowerer<'_> {
 
     /// `mask`, less the lanes that the slot does not use.
     pub(super) fn within_slot(&mut self, mask: Option<Reg>, slot: &Slot) -> Option<Reg> {
-        let used = (slot.count < self.tile.lanes).then(|| self.code.mask(self.tile.lanes, (1 << slot.count) - 1));
+        let used = (slot.count < self.tile.lanes)
+            .then(|| self.code.mask(self.tile.lanes, (1 << slot.count) - 1));
         self.code.and(mask, used)
     }
 

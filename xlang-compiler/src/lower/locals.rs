@@ -45,7 +45,9 @@ impl Locals {
             }
         }
         for Usage { home, alive, .. } in &mut locals.0 {
-            let is_outside = |sym| matches!(sym, Sym::Param(_)) || matches!(sym, Sym::Loop(id) if home.contains(&id));
+            let is_outside = |sym| {
+                matches!(sym, Sym::Param(_)) || matches!(sym, Sym::Loop(id) if home.contains(&id))
+            };
             alive.retain(|constraint| constraint.symbols().all(is_outside));
         }
         // A local is assigned before it is read, so one pass in order settles every one.
@@ -63,7 +65,8 @@ impl Locals {
         let home = &stmt.loops[..usage.home.len()];
         let Some(vector) = home.iter().find(|outer| outer.form.lanes() > 1) else { return };
         let is_set_once = usage.assignments == 1 && home.len() == stmt.loops.len();
-        let is_uniform = is_set_once && !nest.locals[*id].ty.is_float() && !self.expr_varies(value, vector.id);
+        let is_uniform =
+            is_set_once && !nest.locals[*id].ty.is_float() && !self.expr_varies(value, vector.id);
         self.0[id.0 as usize].varies = !is_uniform;
     }
 
@@ -78,7 +81,9 @@ impl Locals {
     pub fn place_varies(&self, place: &Place, vector: LoopId) -> bool {
         match place {
             Place::Local(id) => self[*id].varies,
-            Place::Element(access) => access.row.iter().chain([&access.index]).any(|poly| self.poly_varies(poly, vector)),
+            Place::Element(access) => {
+                access.row.iter().chain([&access.index]).any(|poly| self.poly_varies(poly, vector))
+            }
         }
     }
 
@@ -122,8 +127,11 @@ pub fn polys(stmt: &Stmt) -> Vec<&Poly> {
 
 /// Each local that the statement uses in any way, once.
 pub fn mentioned_by(stmt: &Stmt) -> Vec<LocalId> {
-    let direct = places(stmt).into_iter().filter_map(|place| if let Place::Local(id) = place { Some(*id) } else { None });
-    let mut ids: Vec<_> = direct.chain(polys(stmt).into_iter().chain(&stmt.domain).flat_map(locals_in)).collect();
+    let direct = places(stmt)
+        .into_iter()
+        .filter_map(|place| if let Place::Local(id) = place { Some(*id) } else { None });
+    let mut ids: Vec<_> =
+        direct.chain(polys(stmt).into_iter().chain(&stmt.domain).flat_map(locals_in)).collect();
     ids.sort_unstable();
     ids.dedup();
     ids

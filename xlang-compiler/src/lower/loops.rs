@@ -5,7 +5,9 @@ use super::code::{Bound, Inst, Kind, Op, Reg};
 use super::locals::mentioned_by;
 use super::tile::Axis;
 use super::{Lowerer, Unsupported};
-use crate::ir::{BinaryOp, ExprKind, Loop, Node, Place, Poly, Stmt, Tail, Ty, Unroll, loops, statements};
+use crate::ir::{
+    BinaryOp, ExprKind, Loop, Node, Place, Poly, Stmt, Tail, Ty, Unroll, loops, statements,
+};
 use crate::schedule::max_trips;
 use std::rc::Rc;
 
@@ -72,8 +74,10 @@ impl<'a> Lowerer<'a> {
         }
         let range = self.range(target);
         let entry = self.pending(&range.entry);
-        let entry: Vec<_> = entry.iter().filter_map(|c| self.lowest(&-c)).map(|negated| -negated).collect();
-        let entry: Vec<_> = entry.into_iter().filter(|loosest| !self.code.proves(loosest)).collect();
+        let entry: Vec<_> =
+            entry.iter().filter_map(|c| self.lowest(&-c)).map(|negated| -negated).collect();
+        let entry: Vec<_> =
+            entry.into_iter().filter(|loosest| !self.code.proves(loosest)).collect();
         let mut condition = self.shared_condition(target);
         for constraint in &entry {
             let test = self.test(constraint.clone());
@@ -82,7 +86,8 @@ impl<'a> Lowerer<'a> {
         let was_in_vector_loop = self.in_vector_loop;
         self.in_vector_loop |= target.form.lanes() > 1;
         let outer_prefetches = self.prefetches.len();
-        self.prefetches.extend(target.form.prefetches.iter().map(|&prefetch| (target.id, prefetch)));
+        self.prefetches
+            .extend(target.form.prefetches.iter().map(|&prefetch| (target.id, prefetch)));
         self.provided(condition, |this| {
             entry.into_iter().for_each(|fact| this.code.assume(fact));
             let Some(hull) = this.hull(&range, target.id) else {
@@ -92,7 +97,9 @@ impl<'a> Lowerer<'a> {
             let is_worth_splitting = is_innermost(target) || target.form.block() > 1;
             let steady = is_worth_splitting.then(|| this.steady(&range, target.id)).flatten();
             this.with_cells_over(target, &[], |this| {
-                this.with_partials(target, |this| this.stretches(target, &hull, steady.as_ref().unwrap_or(&hull)));
+                this.with_partials(target, |this| {
+                    this.stretches(target, &hull, steady.as_ref().unwrap_or(&hull))
+                });
             });
         });
         self.prefetches.truncate(outer_prefetches);
@@ -104,16 +111,22 @@ impl<'a> Lowerer<'a> {
         let inside = statements(&target.body);
         let when = inside.first()?.item.when.as_ref()?;
         let ExprKind::Read(Place::Local(id)) = when.kind else { return None };
-        let is_local_work = |stmt: &Stmt| {
-            matches!(stmt.target(), Some(Place::Local(own)) if self.locals[*own].home.contains(&target.id))
-        };
-        let is_shared = inside.iter().all(|stmt| stmt.item.when.as_ref() == Some(when) || is_local_work(stmt.item));
-        let is_assigned_inside = inside.iter().any(|stmt| stmt.item.target() == Some(&Place::Local(id)));
+        let is_local_work = |stmt: &Stmt| matches!(stmt.target(), Some(Place::Local(own)) if self.locals[*own].home.contains(&target.id));
+        let is_shared = inside
+            .iter()
+            .all(|stmt| stmt.item.when.as_ref() == Some(when) || is_local_work(stmt.item));
+        let is_assigned_inside =
+            inside.iter().any(|stmt| stmt.item.target() == Some(&Place::Local(id)));
         if !is_shared || is_assigned_inside {
             return None;
         }
         let tile = self.tile.clone();
-        let flags: Vec<_> = tile.slots.iter().flat_map(|slot| &slot.copies).filter_map(|copy| self.binding(id, copy)).collect();
+        let flags: Vec<_> = tile
+            .slots
+            .iter()
+            .flat_map(|slot| &slot.copies)
+            .filter_map(|copy| self.binding(id, copy))
+            .collect();
         let flags: Vec<_> = flags.into_iter().map(|flag| self.code.any(flag)).collect();
         flags.into_iter().reduce(|a, b| self.code.binary(BinaryOp::Or, a, b))
     }
@@ -122,13 +135,19 @@ impl<'a> Lowerer<'a> {
         let (has_prologue, has_epilogue) = (hull.start != steady.start, hull.end != steady.end);
         let (start, end) = (self.evaluate(&hull.start), self.evaluate(&hull.end));
         let whole = Stretch { target, interval: hull, end: &end };
-        if !has_prologue && !has_epilogue && let Some(trips) = end.distance_from(&start) {
+        if !has_prologue
+            && !has_epilogue
+            && let Some(trips) = end.distance_from(&start)
+        {
             return self.constant_trips(whole, start, trips);
         }
         self.code.push(Inst::Start(target.id, start));
         let edge = Block::ragged(1, target.form.lanes());
         if has_prologue {
-            let interval = Interval { start: hull.start.clone(), end: Bound::Min(vec![steady.start.clone(), hull.end.clone()]) };
+            let interval = Interval {
+                start: hull.start.clone(),
+                end: Bound::Min(vec![steady.start.clone(), hull.end.clone()]),
+            };
             let end = self.evaluate(&interval.end);
             self.repeat(Stretch { target, interval: &interval, end: &end }, edge, 1);
         }
@@ -137,7 +156,8 @@ impl<'a> Lowerer<'a> {
         let counter = main.counter();
         let mut within = Vec::new();
         if has_prologue || has_epilogue {
-            within = [steady.start.facts_at_or_after(&counter), steady.end.facts_before(&counter)].concat();
+            within = [steady.start.facts_at_or_after(&counter), steady.end.facts_before(&counter)]
+                .concat();
         }
         self.with_cells_over(target, &within, |this| {
             this.whole_blocks(main);
@@ -155,7 +175,9 @@ impl<'a> Lowerer<'a> {
         let form = &stretch.target.form;
         let unroll = match form.unroll {
             Unroll::By(factor) => factor,
-            Unroll::Full => max_trips(stretch.target).map_or(1, |trips| (trips as u32 / form.block()).max(1)),
+            Unroll::Full => {
+                max_trips(stretch.target).map_or(1, |trips| (trips as u32 / form.block()).max(1))
+            }
         };
         let block = Block::whole(form.jam, form.lanes());
         if unroll > 1 {
@@ -172,7 +194,8 @@ impl<'a> Lowerer<'a> {
         let is_innermost = is_innermost(stretch.target);
         if lanes > 1 && !has_scalar_tail && !is_innermost {
             // One block takes all that is left, so that the loops inside it run only once more.
-            let blocks: Vec<_> = (1..=jam).rev().map(|copies| Block::ragged(copies, lanes)).collect();
+            let blocks: Vec<_> =
+                (1..=jam).rev().map(|copies| Block::ragged(copies, lanes)).collect();
             return self.first_that_fits(stretch, &blocks);
         }
         if jam > 1 && (is_innermost || lanes > 1) {
@@ -197,13 +220,15 @@ impl<'a> Lowerer<'a> {
         let target = stretch.target;
         self.forget_written(target);
         let body = self.scoped(|this| {
-            if is_innermost(target) && (this.in_vector_loop || target.form.unroll != Unroll::By(1)) {
+            if is_innermost(target) && (this.in_vector_loop || target.form.unroll != Unroll::By(1))
+            {
                 this.code.push(Inst::AsScheduled);
             }
             for copy in 0..i128::from(unroll) {
                 this.block(stretch, stretch.counter() + copy * block.step(), block);
             }
-            this.code.push(Inst::Advance(target.id, Poly::constant(block.step() * i128::from(unroll))));
+            this.code
+                .push(Inst::Advance(target.id, Poly::constant(block.step() * i128::from(unroll))));
         });
         let needed = block.step() * i128::from(unroll - 1) + i128::from(block.sure);
         self.code.push(Inst::While(stretch.has_room(needed), body));
@@ -227,14 +252,21 @@ impl<'a> Lowerer<'a> {
         let form = &stretch.target.form;
         let (jam, lanes) = (i128::from(form.jam), i128::from(form.lanes()));
         let trips = trips.max(0);
-        let scalars = if form.vector.is_some_and(|vector| vector.tail == Tail::Scalar) { trips % lanes } else { 0 };
+        let scalars = if form.vector.is_some_and(|vector| vector.tail == Tail::Scalar) {
+            trips % lanes
+        } else {
+            0
+        };
         let copies = (trips - scalars + lanes - 1) / lanes;
         let count = (copies + jam - 1) / jam;
         let mut runs = Vec::new();
         if count > 0 {
             // Folding wants the rows that the schedule names.
-            let folds = |inner: &Loop| inner.form.vector.is_some_and(|vector| vector.tail == Tail::Fold);
-            let sizes = if loops(&stretch.target.body).iter().any(|inner| folds(inner.item)) || self.is_folding() {
+            let folds =
+                |inner: &Loop| inner.form.vector.is_some_and(|vector| vector.tail == Tail::Fold);
+            let sizes = if loops(&stretch.target.body).iter().any(|inner| folds(inner.item))
+                || self.is_folding()
+            {
                 [(jam, copies / jam), (copies % jam, i128::from(copies % jam != 0))]
             } else {
                 [(copies / count + 1, copies % count), (copies / count, count - copies % count)]
@@ -243,7 +275,9 @@ impl<'a> Lowerer<'a> {
             runs.extend(used.map(|(size, times)| (Block::whole(size as u32, lanes as u32), times)));
         }
         let short = (copies * lanes - (trips - scalars)) as u32;
-        if short > 0 && let Some((block, times)) = runs.last_mut() {
+        if short > 0
+            && let Some((block, times)) = runs.last_mut()
+        {
             *times -= 1;
             let ragged = Block { last: block.last - short, sure: block.sure - short, ..*block };
             runs.push((ragged, 1));
@@ -259,9 +293,16 @@ impl<'a> Lowerer<'a> {
             let looped = if times / unroll > 1 { times / unroll * unroll } else { 0 };
             if looped > 0 {
                 let end = &first + looped * block.step();
-                let interval = Interval { start: Bound::Ceil(first.clone(), 1), end: Bound::Ceil(end.clone(), 1) };
+                let interval = Interval {
+                    start: Bound::Ceil(first.clone(), 1),
+                    end: Bound::Ceil(end.clone(), 1),
+                };
                 self.code.push(Inst::Start(stretch.target.id, first));
-                self.repeat(Stretch { interval: &interval, end: &end, ..stretch }, block, unroll as u32);
+                self.repeat(
+                    Stretch { interval: &interval, end: &end, ..stretch },
+                    block,
+                    unroll as u32,
+                );
                 first = end;
             }
             for _ in looped..times {
@@ -282,7 +323,14 @@ impl<'a> Lowerer<'a> {
             self.code.assume(fact);
         }
         let target = stretch.target;
-        let axis = Axis { id: target.id, first, copies: block.copies, lanes: block.lanes, last: block.last, tail: target.form.vector.map(|vector| vector.tail) };
+        let axis = Axis {
+            id: target.id,
+            first,
+            copies: block.copies,
+            lanes: block.lanes,
+            last: block.last,
+            tail: target.form.vector.map(|vector| vector.tail),
+        };
         let extended = Rc::new(self.tile.extended(axis));
         let outer = std::mem::replace(&mut self.tile, extended);
         if self.can_fold(target) {

@@ -30,7 +30,9 @@ pub fn mentions(access: &Access, id: crate::ir::LoopId) -> bool {
 /// The runs of elements that it touches, if they are known.
 fn runs(memory: &Memory, kind: Kind) -> Option<(&[Address], u32)> {
     match &memory.lanes {
-        Lanes::Adjacent(address) | Lanes::Reversed(address) => Some((std::slice::from_ref(address), kind.lanes)),
+        Lanes::Adjacent(address) | Lanes::Reversed(address) => {
+            Some((std::slice::from_ref(address), kind.lanes))
+        }
         Lanes::Parts { addresses, count, .. } => Some((addresses, *count)),
         Lanes::Strided { .. } | Lanes::Each { .. } => None,
     }
@@ -41,11 +43,15 @@ impl Known {
         if self.memory.array != memory.array {
             return false;
         }
-        let (Some((ours, our_len)), Some((theirs, their_len))) = (runs(&self.memory, self.kind), runs(memory, kind)) else {
+        let (Some((ours, our_len)), Some((theirs, their_len))) =
+            (runs(&self.memory, self.kind), runs(memory, kind))
+        else {
             return true;
         };
         let meet = |a: &Address, b: &Address| {
-            a.base != b.base || a.offset < b.offset + i128::from(their_len) && b.offset < a.offset + i128::from(our_len)
+            a.base != b.base
+                || a.offset < b.offset + i128::from(their_len)
+                    && b.offset < a.offset + i128::from(our_len)
         };
         ours.iter().any(|a| theirs.iter().any(|b| meet(a, b)))
     }
@@ -55,29 +61,53 @@ impl Lowerer<'_> {
     /// The kind of register that an access fills.
     pub(super) fn access_kind(&self, access: &Access) -> Kind {
         let polys = || access.row.iter().chain([&access.index]);
-        let varies = self.vector_loop().is_some_and(|id| polys().any(|poly| self.locals.poly_varies(poly, id)));
-        Kind { ty: self.nest.arrays[access.array].ty, lanes: if varies { self.tile.lanes } else { 1 } }
+        let varies = self
+            .vector_loop()
+            .is_some_and(|id| polys().any(|poly| self.locals.poly_varies(poly, id)));
+        Kind {
+            ty: self.nest.arrays[access.array].ty,
+            lanes: if varies { self.tile.lanes } else { 1 },
+        }
     }
 
     /// Where an access is in bounds: wherever its statement runs for some value of each loop that it
     /// does not depend on. That is often the whole tile, even at an edge.
     pub(super) fn safe_region(&self, access: &Access, domain: &[Poly]) -> Vec<Poly> {
         let unused = self.tile.axes.iter().rev().filter(|axis| !mentions(access, axis.id));
-        unused.fold(domain.to_vec(), |region, axis| project_exactly(&region, axis.id).unwrap_or(region))
+        unused.fold(domain.to_vec(), |region, axis| {
+            project_exactly(&region, axis.id).unwrap_or(region)
+        })
     }
 
     fn address(&mut self, array: ArrayId, row: Option<Row>, index: &Poly) -> Address {
         let pointer = Op::Pointer { array, row, index: index.without_constant() };
-        Address { base: self.code.value(Kind::scalar(Ty::I64), pointer), offset: index.constant_term() }
+        Address {
+            base: self.code.value(Kind::scalar(Ty::I64), pointer),
+            offset: index.constant_term(),
+        }
     }
 
-    fn locate(&mut self, access: &Access, slot: &Slot, kind: Kind, mut mask: Option<Reg>) -> Memory {
+    fn locate(
+        &mut self,
+        access: &Access,
+        slot: &Slot,
+        kind: Kind,
+        mut mask: Option<Reg>,
+    ) -> Memory {
         let array = access.array;
-        let spot = |this: &Self, copy: &Copy| (access.row.as_ref().map(|row| this.instantiate(row, copy)), this.instantiate(&access.index, copy));
+        let spot = |this: &Self, copy: &Copy| {
+            (
+                access.row.as_ref().map(|row| this.instantiate(row, copy)),
+                this.instantiate(&access.index, copy),
+            )
+        };
         let (row, index) = spot(self, &slot.copies[0]);
         let vector = self.vector_loop().filter(|_| kind.is_vector());
-        let row_varies = vector.is_some_and(|id| access.row.as_ref().is_some_and(|row| self.locals.poly_varies(row, id)));
-        let is_gather = vector.is_some() && locals_in(&access.index).any(|id| self.locals[id].varies);
+        let row_varies = vector.is_some_and(|id| {
+            access.row.as_ref().is_some_and(|row| self.locals.poly_varies(row, id))
+        });
+        let is_gather =
+            vector.is_some() && locals_in(&access.index).any(|id| self.locals[id].varies);
         let stride = index.coefficient(LANE).filter(|_| !is_gather && !row_varies);
         let Some(stride) = stride else {
             let mask = if kind.is_vector() { self.within_slot(mask, slot) } else { mask };
@@ -85,27 +115,51 @@ impl Lowerer<'_> {
         };
         // Finding a row reads memory, so it stands under the mask too.
         let found_if = match mask.filter(|_| row.is_some()) {
- Some(mask) if kind.is_vector() => self.within_slot(Some(mask), slot),
- other => other,
- };
+            Some(mask) if kind.is_vector() => self.within_slot(Some(mask), slot),
+            other => other,
+        };
         let found_if = found_if.map(|mask| self.code.any(mask));
         let guarded = |row: Option<Poly>| row.map(|index| Row { index, found_if });
         let row = guarded(row);
-        let at_lane = |index: &Poly, lane: u32| index.substitute(LANE, &Poly::constant(lane.into()));
+        let at_lane =
+            |index: &Poly, lane: u32| index.substitute(LANE, &Poly::constant(lane.into()));
         let is_partial = slot.count < kind.lanes;
         let lanes = match stride.as_constant() {
             _ if !kind.is_vector() => Lanes::Adjacent(self.address(array, row, &index)),
-            Some(1) if is_partial && mask.is_none() && (slot.parts > 1 || self.prefers_pieces(access, slot.count)) => {
+            Some(1)
+                if is_partial
+                    && mask.is_none()
+                    && (slot.parts > 1 || self.prefers_pieces(access, slot.count)) =>
+            {
                 let spots: Vec<_> = slot.copies.iter().map(|copy| spot(self, copy)).collect();
-                let addresses = spots.into_iter().map(|(row, index)| self.address(array, guarded(row), &at_lane(&index, 0))).collect();
-                return Memory { array, lanes: Lanes::Parts { parts: slot.parts, count: slot.count, addresses }, mask };
+                let addresses = spots
+                    .into_iter()
+                    .map(|(row, index)| self.address(array, guarded(row), &at_lane(&index, 0)))
+                    .collect();
+                return Memory {
+                    array,
+                    lanes: Lanes::Parts { parts: slot.parts, count: slot.count, addresses },
+                    mask,
+                };
             }
             Some(1) => Lanes::Adjacent(self.address(array, row, &at_lane(&index, 0))),
-            Some(-1) if !is_partial && mask.is_none() => Lanes::Reversed(self.address(array, row, &at_lane(&index, kind.lanes - 1))),
+            Some(-1) if !is_partial && mask.is_none() => {
+                Lanes::Reversed(self.address(array, row, &at_lane(&index, kind.lanes - 1)))
+            }
             _ => {
-                let is_column = |last: &Poly| access.subscripts.len() > 1 && vector.is_some_and(|id| !last.mentions(id));
-                let rows = if access.subscripts.last().is_some_and(is_column) { Rows::Apart } else { Rows::MayOverlap };
-                Lanes::Strided { first: self.address(array, row, &at_lane(&index, 0)), stride, rows }
+                let is_column = |last: &Poly| {
+                    access.subscripts.len() > 1 && vector.is_some_and(|id| !last.mentions(id))
+                };
+                let rows = if access.subscripts.last().is_some_and(is_column) {
+                    Rows::Apart
+                } else {
+                    Rows::MayOverlap
+                };
+                Lanes::Strided {
+                    first: self.address(array, row, &at_lane(&index, 0)),
+                    stride,
+                    rows,
+                }
             }
         };
         if kind.is_vector() {
@@ -120,9 +174,17 @@ impl Lowerer<'_> {
         count.count_ones() <= if is_written { 3 } else { 1 } || !self.isa.machine().has_masked_moves
     }
 
-    pub(super) fn load(&mut self, access: &Access, slot: &Slot, kind: Kind, mask: Option<Reg>) -> Reg {
+    pub(super) fn load(
+        &mut self,
+        access: &Access,
+        slot: &Slot,
+        kind: Kind,
+        mask: Option<Reg>,
+    ) -> Reg {
         let memory = self.locate(access, slot, kind, mask);
-        if let Some(known) = self.known.iter().find(|known| known.kind == kind && known.memory == memory) {
+        if let Some(known) =
+            self.known.iter().find(|known| known.kind == kind && known.memory == memory)
+        {
             return known.reg;
         }
         for known in self.known.iter_mut().filter(|known| known.unread_store.is_some()) {
@@ -149,7 +211,13 @@ impl Lowerer<'_> {
         let position = self.code.push(Inst::Store(memory.clone(), value));
         // Lanes that may coincide do not all read back what they stored.
         if runs(&memory, kind).is_some() {
-            self.known.push(Known { memory, kind, reg: value, depth: self.code.depth(), unread_store: Some(position) });
+            self.known.push(Known {
+                memory,
+                kind,
+                reg: value,
+                depth: self.code.depth(),
+                unread_store: Some(position),
+            });
         }
     }
 
@@ -171,9 +239,13 @@ impl Lowerer<'_> {
     }
 
     fn prefetch(&mut self, access: &Access, slot: &Slot) {
-        let wanted = self.prefetches.iter().filter(|(_, prefetch)| prefetch.array == access.array && access.row.is_none());
+        let wanted = self
+            .prefetches
+            .iter()
+            .filter(|(_, prefetch)| prefetch.array == access.array && access.row.is_none());
         for (id, prefetch) in wanted.copied().collect::<Vec<_>>() {
-            let ahead = access.index.substitute(id, &(Poly::from(id) + i128::from(prefetch.distance)));
+            let ahead =
+                access.index.substitute(id, &(Poly::from(id) + i128::from(prefetch.distance)));
             if ahead == access.index || depends_on_data(access) {
                 continue;
             }

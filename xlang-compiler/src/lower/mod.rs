@@ -132,7 +132,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn local_kind(&self, id: LocalId) -> Kind {
-        Kind { ty: self.nest.locals[id].ty, lanes: if self.locals[id].varies { self.tile.lanes } else { 1 } }
+        Kind {
+            ty: self.nest.locals[id].ty,
+            lanes: if self.locals[id].varies { self.tile.lanes } else { 1 },
+        }
     }
 
     /// The local's register, which is declared here if this is its first use.

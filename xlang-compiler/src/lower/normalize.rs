@@ -21,9 +21,13 @@ pub fn drop_dead(nodes: &mut Vec<Node>) {
 /// Narrows each vector loop to the lanes that it can have, which is always legal.
 pub fn fit_lanes(nest: &mut Nest, isa: Isa, fp: Fp) {
     let vector_loops = loops(&nest.body).into_iter().filter(|found| found.item.form.lanes() > 1);
-    let fits: Vec<_> = vector_loops.map(|found| (found.item.id, usable_lanes(nest, found.item, isa, fp))).collect();
+    let fits: Vec<_> = vector_loops
+        .map(|found| (found.item.id, usable_lanes(nest, found.item, isa, fp)))
+        .collect();
     for (id, most) in fits {
-        if let Some(vector) = find_loop_mut(&mut nest.body, id).and_then(|found| found.form.vector.as_mut()) {
+        if let Some(vector) =
+            find_loop_mut(&mut nest.body, id).and_then(|found| found.form.vector.as_mut())
+        {
             vector.lanes = vector.lanes.min(most);
         }
     }
@@ -33,7 +37,8 @@ pub fn fit_lanes(nest: &mut Nest, isa: Isa, fp: Fp) {
 pub fn usable_lanes(nest: &Nest, target: &Loop, isa: Isa, fp: Fp) -> u32 {
     let locals = Locals::of(nest);
     for stmt in statements(&target.body) {
-        let is_bool_array = |place: &&Place| matches!(place, Place::Element(_)) && nest.type_of(place) == Ty::Bool;
+        let is_bool_array =
+            |place: &&Place| matches!(place, Place::Element(_)) && nest.type_of(place) == Ty::Bool;
         let Effect::Assign(place, value) = &stmt.item.effect else { return 1 };
         let lanes_share_target = match place {
             Place::Local(id) => !locals[*id].home.contains(&target.id),
@@ -43,8 +48,11 @@ pub fn usable_lanes(nest: &Nest, target: &Loop, isa: Isa, fp: Fp) -> u32 {
             Some(_) => fp.may_reorder(value.ty) && value.ty != Ty::Bool,
             None => matches!(place, Place::Element(_)),
         };
-        let is_data_dependent = matches!(place, Place::Element(access) if super::memory::depends_on_data(access));
-        if lanes_share_target && !can_share && !is_data_dependent || places(stmt.item).iter().any(is_bool_array) {
+        let is_data_dependent =
+            matches!(place, Place::Element(access) if super::memory::depends_on_data(access));
+        if lanes_share_target && !can_share && !is_data_dependent
+            || places(stmt.item).iter().any(is_bool_array)
+        {
             return 1;
         }
     }

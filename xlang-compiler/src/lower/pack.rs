@@ -4,12 +4,12 @@
 //! will walk them: outer loops first, then jammed copies, then lanes.
 
 use super::guards::project_exactly;
-use super::memory::{depends_on_data, mentions};
 use super::locals::locals_in;
+use super::memory::{depends_on_data, mentions};
 use crate::analysis::solver;
 use crate::ir::{
-    Access, ArrayId, ArrayInfo, Effect, Expr, ExprKind, Loop, LoopForm, LoopId, Nest, Node, Place, Poly,
-    Stmt, Storage, Sym, Tail, Unroll, Vector, statements,
+    Access, ArrayId, ArrayInfo, Effect, Expr, ExprKind, Loop, LoopForm, LoopId, Nest, Node, Place,
+    Poly, Stmt, Storage, Sym, Tail, Unroll, Vector, statements,
 };
 use crate::target::Isa;
 
@@ -68,7 +68,11 @@ impl Packer<'_> {
             let mut own = Vec::new();
             for place in stmt.item.reads() {
                 let Place::Element(access) = place else { continue };
-                let Some(region) = (access.array == array).then(|| region(access, stmt.item, &inner)).flatten() else { continue };
+                let Some(region) =
+                    (access.array == array).then(|| region(access, stmt.item, &inner)).flatten()
+                else {
+                    continue;
+                };
                 if let Some((_, buffered)) = packed.iter().find(|(other, _)| *other == region) {
                     own.push((access.clone(), buffered.clone()));
                 } else if let Some(dimensions) = self.dimensions(&region) {
@@ -106,13 +110,16 @@ impl Packer<'_> {
         for &(id, form) in &loops {
             let is_outer = self.around.iter().any(|(outer, _)| outer == id);
             // An outer loop's dimension must start at the same place for all of its iterations.
-            let may_use = |other: LoopId| match self.around.iter().find(|(outer, _)| *outer == other) {
-                Some((_, form)) => form.block() == 1 || !is_outer && is_needed(other),
-                None => !is_outer,
-            };
+            let may_use =
+                |other: LoopId| match self.around.iter().find(|(outer, _)| *outer == other) {
+                    Some((_, form)) => form.block() == 1 || !is_outer && is_needed(other),
+                    None => !is_outer,
+                };
             let (first, mut extent) = span(&region.domain, *id, &may_use)?;
             if let Some(constant) = extent.as_constant() {
-                extent = Poly::constant((constant.max(1) as u128).next_multiple_of(form.lanes().into()) as i128);
+                extent = Poly::constant(
+                    (constant.max(1) as u128).next_multiple_of(form.lanes().into()) as i128,
+                );
             }
             dimensions.push(Dimension { id: *id, first, extent });
         }
@@ -126,9 +133,18 @@ impl Packer<'_> {
             len = len * extent;
         }
         let ArrayInfo { name, ty, .. } = &self.nest.arrays[source.array];
-        let info = ArrayInfo { name: format!("packed {name}"), ty: *ty, storage: Storage::Scratch { depth: 0 }, len, rows: None };
+        let info = ArrayInfo {
+            name: format!("packed {name}"),
+            ty: *ty,
+            storage: Storage::Scratch { depth: 0 },
+            len,
+            rows: None,
+        };
         let mut access = Access::new(self.nest.arrays.push(info), None, index, source.span);
-        access.subscripts = dimensions.iter().map(|dimension| Poly::from(dimension.id) - &dimension.first).collect();
+        access.subscripts = dimensions
+            .iter()
+            .map(|dimension| Poly::from(dimension.id) - &dimension.first)
+            .collect();
         access
     }
 
@@ -136,14 +152,31 @@ impl Packer<'_> {
         let ty = self.nest.arrays[buffered.array].ty;
         let value = Expr::read(ty, Place::Element(region.access.clone()));
         let effect = Effect::Assign(Place::Element(buffered.clone()), value);
-        let stmt = Stmt { id: reader.id, domain: region.domain.clone(), origin: Vec::new(), quotients: Vec::new(), when: None, effect };
+        let stmt = Stmt {
+            id: reader.id,
+            domain: region.domain.clone(),
+            origin: Vec::new(),
+            quotients: Vec::new(),
+            when: None,
+            effect,
+        };
         let is_unit = |access: &Access, id: LoopId| access.index.slope(id) == Some(1);
-        let mut loops: Vec<_> = region.loops.iter().map(|(id, _)| (*id, LoopForm::default())).collect();
-        let lanes = if ty == crate::ir::Ty::Bool || self.around.iter().any(|(_, form)| form.lanes() > 1) { 1 } else { self.isa.lanes(ty) };
+        let mut loops: Vec<_> =
+            region.loops.iter().map(|(id, _)| (*id, LoopForm::default())).collect();
+        let lanes =
+            if ty == crate::ir::Ty::Bool || self.around.iter().any(|(_, form)| form.lanes() > 1) {
+                1
+            } else {
+                self.isa.lanes(ty)
+            };
         let along_buffer = loops.iter().position(|(id, _)| is_unit(buffered, *id));
         let along_source = loops.iter().position(|(id, _)| is_unit(&region.access, *id));
         if let Some(vector) = along_buffer.filter(|_| lanes > 1) {
-            let tail = if along_source == Some(vector) && self.isa.machine().has_masked_moves { Tail::Mask } else { Tail::Scalar };
+            let tail = if along_source == Some(vector) && self.isa.machine().has_masked_moves {
+                Tail::Mask
+            } else {
+                Tail::Scalar
+            };
             loops[vector].1.vector = Some(Vector { lanes, tail });
             match along_source {
                 Some(columns) if columns != vector => {
@@ -152,11 +185,16 @@ impl Packer<'_> {
                     loops.push(innermost);
                 }
                 // Whole rows of the source are read at a time, which the hardware prefetches.
-                _ => loops.sort_by_key(|(id, _)| !mentions(&region.access, *id) || is_unit(&region.access, *id)),
+                _ => loops.sort_by_key(|(id, _)| {
+                    !mentions(&region.access, *id) || is_unit(&region.access, *id)
+                }),
             }
         }
         let mut node = Node::Stmt(stmt);
-        let renamed: Vec<_> = loops.iter().map(|(id, _)| self.nest.loops.push(self.nest.loops[*id].clone())).collect();
+        let renamed: Vec<_> = loops
+            .iter()
+            .map(|(id, _)| self.nest.loops.push(self.nest.loops[*id].clone()))
+            .collect();
         for ((old, form), id) in loops.into_iter().zip(renamed).rev() {
             node.substitute(old, &id.into());
             node = Node::Loop(Loop { id, form, body: vec![node] });
@@ -167,14 +205,19 @@ impl Packer<'_> {
 
 /// The loops that the read depends on, with those that bound them, and the domain without the others.
 fn region(access: &Access, stmt: &Stmt, inner: &[&Loop]) -> Option<Region> {
-    if depends_on_data(access) || stmt.domain.iter().any(|constraint| locals_in(constraint).next().is_some()) {
+    if depends_on_data(access)
+        || stmt.domain.iter().any(|constraint| locals_in(constraint).next().is_some())
+    {
         return None;
     }
     let mut domain = stmt.domain.clone();
     let mut loops: Vec<(LoopId, LoopForm)> = Vec::new();
     for candidate in inner.iter().rev() {
         let id = candidate.id;
-        let counts_blocks = |c: &Poly| c.slope(id).is_none_or(|slope| slope.abs() > 1) && loops.iter().any(|(kept, _)| c.mentions(*kept));
+        let counts_blocks = |c: &Poly| {
+            c.slope(id).is_none_or(|slope| slope.abs() > 1)
+                && loops.iter().any(|(kept, _)| c.mentions(*kept))
+        };
         let is_kept = mentions(access, id) || domain.iter().any(counts_blocks);
         match (!is_kept).then(|| project_exactly(&domain, id)).flatten() {
             Some(projected) => domain = projected,
@@ -189,12 +232,22 @@ fn region(access: &Access, stmt: &Stmt, inner: &[&Loop]) -> Option<Region> {
 fn span(domain: &[Poly], id: LoopId, may_use: &impl Fn(LoopId) -> bool) -> Option<(Poly, Poly)> {
     let mut domain = domain.to_vec();
     let other_loops = |poly: &Poly| -> Vec<LoopId> {
-        poly.symbols().filter_map(|sym| if let Sym::Loop(other) = sym { Some(other) } else { None }).filter(|&other| other != id).collect()
+        poly.symbols()
+            .filter_map(|sym| if let Sym::Loop(other) = sym { Some(other) } else { None })
+            .filter(|&other| other != id)
+            .collect()
     };
     loop {
-        let usable = |slope: i128| domain.iter().filter(move |c| c.slope(id) == Some(slope) && other_loops(c).into_iter().all(may_use));
-        let pairs = usable(1).flat_map(|low| usable(-1).map(move |up| (Poly::from(id) - low, low + up + 1)));
-        let best = pairs.filter(|(_, extent)| extent.is_invariant()).min_by_key(|(_, extent)| extent.as_constant().unwrap_or(i128::MAX));
+        let usable = |slope: i128| {
+            domain.iter().filter(move |c| {
+                c.slope(id) == Some(slope) && other_loops(c).into_iter().all(may_use)
+            })
+        };
+        let pairs = usable(1)
+            .flat_map(|low| usable(-1).map(move |up| (Poly::from(id) - low, low + up + 1)));
+        let best = pairs
+            .filter(|(_, extent)| extent.is_invariant())
+            .min_by_key(|(_, extent)| extent.as_constant().unwrap_or(i128::MAX));
         if best.is_some() {
             return best;
         }

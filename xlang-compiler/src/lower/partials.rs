@@ -50,10 +50,17 @@ impl<'a> Lowerer<'a> {
         }
         let (inside, tile) = (statements(&target.body), self.tile.clone());
         for stmt in &inside {
-            let (Some(place), Some(op)) = (stmt.item.target(), stmt.item.reduction()) else { continue };
+            let (Some(place), Some(op)) = (stmt.item.target(), stmt.item.reduction()) else {
+                continue;
+            };
             let mut users = inside.iter().filter(|other| places(other.item).contains(&place));
-            let is_private = matches!(place, Place::Local(id) if self.locals[*id].home.contains(&target.id));
-            if is_private || !users.all(|other| other.item.target() == Some(place) && other.item.reduction() == Some(op)) {
+            let is_private =
+                matches!(place, Place::Local(id) if self.locals[*id].home.contains(&target.id));
+            if is_private
+                || !users.all(|other| {
+                    other.item.target() == Some(place) && other.item.reduction() == Some(op)
+                })
+            {
                 continue;
             }
             for slot in &tile.slots {
@@ -61,7 +68,9 @@ impl<'a> Lowerer<'a> {
                 if self.partials.iter().all(|partial| partial.total != total) {
                     let neutral = self.neutral(op, total, lanes);
                     let kind = self.code.kind(neutral);
-                    let vectors = (0..target.form.jam).map(|_| self.code.variable(kind, Op::Copy(neutral))).collect();
+                    let vectors = (0..target.form.jam)
+                        .map(|_| self.code.variable(kind, Op::Copy(neutral)))
+                        .collect();
                     self.partials.push(Partial { total, op, vectors });
                 }
             }
@@ -69,7 +78,10 @@ impl<'a> Lowerer<'a> {
         lower(self);
         for Partial { total, op, mut vectors } in std::mem::take(&mut self.partials) {
             while vectors.len() > 1 {
-                vectors = vectors.chunks(2).map(|pair| pair.get(1).map_or(pair[0], |&b| self.code.binary(op, pair[0], b))).collect();
+                vectors = vectors
+                    .chunks(2)
+                    .map(|pair| pair.get(1).map_or(pair[0], |&b| self.code.binary(op, pair[0], b)))
+                    .collect();
             }
             let since = self.code.size();
             let lanes_together = self.code.fresh(self.code.kind(total), Op::Reduce(op, vectors[0]));

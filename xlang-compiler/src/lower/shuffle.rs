@@ -58,19 +58,24 @@ fn group_block(block: &mut [Inst], regs: &[RegInfo]) {
             _ => continue,
         };
         let strided = match memory {
-            Memory { lanes: Lanes::Strided { first, stride, rows }, mask: None, .. } => Some((first, stride, *rows)),
+            Memory { lanes: Lanes::Strided { first, stride, rows }, mask: None, .. } => {
+                Some((first, stride, *rows))
+            }
             _ => None,
         };
         let joins = |family: &Family| {
             strided.is_some_and(|(first, stride, _)| {
-                (family.direction, family.array, family.base) == (direction, memory.array, first.base)
+                (family.direction, family.array, family.base)
+                    == (direction, memory.array, first.base)
                     && family.stride == *stride
                     && family.members.iter().all(|member| member.0 != first.offset)
             })
         };
         // Loads move up past loads alone, and stores down past nothing of their array.
         let conflicts = |family: &mut Family| {
-            family.array == memory.array && !joins(family) && (direction, family.direction) != (Direction::Load, Direction::Load)
+            family.array == memory.array
+                && !joins(family)
+                && (direction, family.direction) != (Direction::Load, Direction::Load)
         };
         closed.extend(open.extract_if(.., conflicts));
         if let Some((first, stride, rows)) = strided {
@@ -78,8 +83,17 @@ fn group_block(block: &mut [Inst], regs: &[RegInfo]) {
             match open.iter_mut().find(|family| joins(family)) {
                 Some(family) => family.members.push(member),
                 None => {
-                    let (array, base, lanes) = (memory.array, first.base, regs[reg.0 as usize].kind.lanes);
-                    open.push(Family { direction, array, base, stride: stride.clone(), rows, lanes, members: vec![member] });
+                    let (array, base, lanes) =
+                        (memory.array, first.base, regs[reg.0 as usize].kind.lanes);
+                    open.push(Family {
+                        direction,
+                        array,
+                        base,
+                        stride: stride.clone(),
+                        rows,
+                        lanes,
+                        members: vec![member],
+                    });
                 }
             }
         }
@@ -93,7 +107,10 @@ impl Family {
     fn rewrite(mut self, block: &mut [Inst]) {
         self.members.sort_by_key(|member| member.0);
         let span = self.members[self.members.len() - 1].0 - self.members[0].0;
-        let is_apart = self.stride.as_constant().map_or(self.rows == Rows::Apart, |stride| stride.abs() > span);
+        let is_apart = self
+            .stride
+            .as_constant()
+            .map_or(self.rows == Rows::Apart, |stride| stride.abs() > span);
         if self.direction == Direction::Store && !is_apart {
             return;
         }
@@ -112,8 +129,12 @@ impl Family {
             let positions = members.iter().map(|member| member.1);
             let group = Group { first, shuffle, regs };
             match self.direction {
-                Direction::Load => block[positions.min().unwrap_or_default()] = Inst::LoadGroup(group),
-                Direction::Store => block[positions.max().unwrap_or_default()] = Inst::StoreGroup(group),
+                Direction::Load => {
+                    block[positions.min().unwrap_or_default()] = Inst::LoadGroup(group)
+                }
+                Direction::Store => {
+                    block[positions.max().unwrap_or_default()] = Inst::StoreGroup(group)
+                }
             }
         }
     }
@@ -121,15 +142,19 @@ impl Family {
     /// How to move the first of `members`, and how many of them that takes along.
     fn next_group(&self, members: &[(i128, usize, Reg)]) -> (Option<Shuffle>, usize) {
         let offsets = || members.iter().map(|member| member.0 - members[0].0);
-        if let Some(fields) = self.stride.as_constant().filter(|stride| (2..=MAX_FIELDS).contains(stride)) {
+        if let Some(fields) =
+            self.stride.as_constant().filter(|stride| (2..=MAX_FIELDS).contains(stride))
+        {
             let taken = offsets().take_while(|&offset| offset < fields).count();
             // A load may read the gaps, but must not start before the first record.
-            let is_whole = taken as i128 == fields || self.direction == Direction::Load && self.lanes as i128 >= fields;
+            let is_whole = taken as i128 == fields
+                || self.direction == Direction::Load && self.lanes as i128 >= fields;
             if is_whole {
                 return (Some(Shuffle::Interleave { fields: fields as u32 }), taken);
             }
         }
-        let adjacent = offsets().zip(0..).take_while(|(offset, expected)| offset == expected).count() as u32;
+        let adjacent =
+            offsets().zip(0..).take_while(|(offset, expected)| offset == expected).count() as u32;
         let columns = 1 << adjacent.min(self.lanes).min(MAX_COLUMNS).ilog2();
         ((columns > 1).then(|| Shuffle::Transpose { stride: self.stride.clone() }), columns)
     }

@@ -27,10 +27,18 @@ struct Run<'a> {
 impl<'a> Lowerer<'a> {
     pub(super) fn statement(&mut self, stmt: &'a Stmt) {
         let pending = self.pending(&stmt.domain);
-        if pending.iter().any(|c| self.lowest(&-c).is_some_and(|low| self.code.proves(&(low - 1)))) {
+        if pending.iter().any(|c| self.lowest(&-c).is_some_and(|low| self.code.proves(&(low - 1))))
+        {
             return;
         }
-        let mut run = Run { stmt, pending, regions: Vec::new(), reads: Vec::new(), condition: None, accumulator: None };
+        let mut run = Run {
+            stmt,
+            pending,
+            regions: Vec::new(),
+            reads: Vec::new(),
+            condition: None,
+            accumulator: None,
+        };
         for slot in &self.tile.clone().slots {
             (run.condition, run.accumulator) = (None, None);
             if let Some(when) = &stmt.when {
@@ -64,7 +72,12 @@ impl<'a> Lowerer<'a> {
         guard
     }
 
-    fn branch(&mut self, guard: Guard, run: &mut Run<'a>, then: impl FnOnce(&mut Self, &mut Run<'a>)) {
+    fn branch(
+        &mut self,
+        guard: Guard,
+        run: &mut Run<'a>,
+        then: impl FnOnce(&mut Self, &mut Run<'a>),
+    ) {
         let reads = run.reads.len();
         self.provided(guard.scalar, |this| then(this, run));
         if guard.scalar.is_some() {
@@ -79,7 +92,11 @@ impl<'a> Lowerer<'a> {
             let kind = self.local_kind(*id);
             let reg = self.eval(value, run, slot, kind.lanes);
             let is_final = self.locals[*id].assignments == 1;
-            let reg = if is_final { self.code.snapshot(reg) } else { self.code.variable(kind, Op::Copy(reg)) };
+            let reg = if is_final {
+                self.code.snapshot(reg)
+            } else {
+                self.code.variable(kind, Op::Copy(reg))
+            };
             self.bindings.insert(self.binding_key(*id, &slot.copies[0]), reg);
             return;
         }
@@ -87,13 +104,20 @@ impl<'a> Lowerer<'a> {
             Place::Local(id) => &self.locals[*id].alive,
             Place::Element(access) => self.cell(access).map_or(&[], |cell| &cell.guard),
         };
-        let needed: Vec<_> = run.pending.iter().filter(|constraint| !harmless.contains(constraint)).cloned().collect();
+        let needed: Vec<_> = run
+            .pending
+            .iter()
+            .filter(|constraint| !harmless.contains(constraint))
+            .cloned()
+            .collect();
         let guard = self.guard_of(&needed, run.condition, slot);
         let lanes = self.tile.lanes;
         self.branch(guard, run, |this, run| {
             let since = this.code.size();
             let partial = variable.and_then(|total| this.partial_of(total, slot));
-            let lanes_share_target = lanes > 1 && partial.is_none() && this.vector_loop().is_some_and(|id| !this.locals.place_varies(place, id));
+            let lanes_share_target = lanes > 1
+                && partial.is_none()
+                && this.vector_loop().is_some_and(|id| !this.locals.place_varies(place, id));
             if lanes_share_target && let Some(op) = run.stmt.reduction() {
                 return this.accumulate_lanes(op, place, value, run, slot, guard.mask);
             }
@@ -101,20 +125,36 @@ impl<'a> Lowerer<'a> {
             let mut result = this.eval(value, run, slot, lanes);
             match (partial.or(variable), place) {
                 (Some(variable), _) => {
-                    let mask = if partial.is_some() { this.within_slot(guard.mask, slot) } else { guard.mask };
+                    let mask = if partial.is_some() {
+                        this.within_slot(guard.mask, slot)
+                    } else {
+                        guard.mask
+                    };
                     if let Some(mask) = mask {
-                        result = this.code.value(this.code.kind(result), Op::Select([mask, result, variable]));
+                        result = this
+                            .code
+                            .value(this.code.kind(result), Op::Select([mask, result, variable]));
                     }
                     this.code.set(variable, result, since);
                 }
                 (None, Place::Element(access)) => this.store(access, slot, result, guard.mask),
-                (None, Place::Local(_)) => unreachable!("a local without a register was bound above"),
+                (None, Place::Local(_)) => {
+                    unreachable!("a local without a register was bound above")
+                }
             }
         });
     }
 
     /// Adds all lanes of a reduction into its scalar target at once.
-    fn accumulate_lanes(&mut self, op: BinaryOp, place: &'a Place, value: &'a Expr, run: &mut Run<'a>, slot: &Slot, mask: Option<Reg>) {
+    fn accumulate_lanes(
+        &mut self,
+        op: BinaryOp,
+        place: &'a Place,
+        value: &'a Expr,
+        run: &mut Run<'a>,
+        slot: &Slot,
+        mask: Option<Reg>,
+    ) {
         let since = self.code.size();
         let current = self.read(place, run, slot, 1);
         let neutral = self.neutral(op, current, self.tile.lanes);
@@ -131,7 +171,9 @@ impl<'a> Lowerer<'a> {
                 let any = mask.map(|mask| self.code.any(mask));
                 self.store(access, slot, total, any);
             }
-            (variable, _) => variable.into_iter().for_each(|variable| self.code.set(variable, total, since)),
+            (variable, _) => {
+                variable.into_iter().for_each(|variable| self.code.set(variable, total, since))
+            }
         }
     }
 
@@ -139,7 +181,9 @@ impl<'a> Lowerer<'a> {
     fn eval(&mut self, expr: &'a Expr, run: &mut Run<'a>, slot: &Slot, lanes: u32) -> Reg {
         // Float arithmetic on loads is as cheap in every lane as in one, and saves a shuffle.
         let is_costly = match &expr.kind {
-            ExprKind::Unary(UnaryOp::Method(_), _) | ExprKind::Binary(BinaryOp::Method(_), _) => true,
+            ExprKind::Unary(UnaryOp::Method(_), _) | ExprKind::Binary(BinaryOp::Method(_), _) => {
+                true
+            }
             ExprKind::Call(..) | ExprKind::Index(_) | ExprKind::Cast(_) => true,
             ExprKind::Read(_) => false,
             _ => !expr.ty.is_float() && run.accumulator.is_none(),
@@ -149,7 +193,8 @@ impl<'a> Lowerer<'a> {
             return self.code.widen(scalar, lanes);
         }
         let kind = Kind { ty: expr.ty, lanes };
-        let operands: Vec<_> = expr.operands().iter().map(|operand| self.eval(operand, run, slot, lanes)).collect();
+        let operands: Vec<_> =
+            expr.operands().iter().map(|operand| self.eval(operand, run, slot, lanes)).collect();
         let op = match &expr.kind {
             ExprKind::Const(bits) => return self.code.constant(kind, *bits),
             ExprKind::Input(id) => {
@@ -196,8 +241,12 @@ impl<'a> Lowerer<'a> {
             let repeated = self.code.widen(scalar, lanes);
             vector = Some(match vector {
                 Some(earlier) if earlier != repeated => {
-                    let later_parts = self.code.mask(lanes, !0 << (part as u32 * lanes / slot.parts));
-                    self.code.value(self.code.kind(repeated), Op::Select([later_parts, repeated, earlier]))
+                    let later_parts =
+                        self.code.mask(lanes, !0 << (part as u32 * lanes / slot.parts));
+                    self.code.value(
+                        self.code.kind(repeated),
+                        Op::Select([later_parts, repeated, earlier]),
+                    )
                 }
                 _ => repeated,
             });
@@ -205,21 +254,32 @@ impl<'a> Lowerer<'a> {
         vector.expect("a slot has a copy")
     }
 
-    fn read_register(&mut self, place: &'a Place, run: &mut Run<'a>, slot: &Slot, lanes: u32) -> Reg {
+    fn read_register(
+        &mut self,
+        place: &'a Place,
+        run: &mut Run<'a>,
+        slot: &Slot,
+        lanes: u32,
+    ) -> Reg {
         let kind = Kind { ty: self.nest.type_of(place), lanes };
         if let Some(reg) = self.variable_of(place, slot) {
             return reg;
         }
         // A local that was never assigned is read only by iterations that do not run.
         let Place::Element(access) = place else { return self.code.constant(kind, 0) };
-        let is_affine = !depends_on_data(access) && run.stmt.domain.iter().all(|c| locals_in(c).next().is_none());
+        let is_affine = !depends_on_data(access)
+            && run.stmt.domain.iter().all(|c| locals_in(c).next().is_none());
         if !is_affine {
             let mask = self.active(run, slot, lanes);
             return self.load(access, slot, kind, mask);
         }
         let is_stable = !matches!(run.stmt.target(), Some(Place::Element(target)) if target.array == access.array);
         let key = self.copies_that_matter(access, &slot.copies);
-        if let Some((.., reg)) = run.reads.iter().find(|(other, copies, _)| std::ptr::eq(*other, access) && *copies == key) {
+        if let Some((.., reg)) = run
+            .reads
+            .iter()
+            .find(|(other, copies, _)| std::ptr::eq(*other, access) && *copies == key)
+        {
             return *reg;
         }
         let region = self.pending_region(access, run);
@@ -234,15 +294,28 @@ impl<'a> Lowerer<'a> {
     }
 
     fn copies_that_matter(&self, access: &Access, copies: &[Copy]) -> Vec<u32> {
-        let matters = |&position: &usize| self.tile.axes[position].copies > 1 && mentions(access, self.tile.axes[position].id);
-        copies.iter().flat_map(|copy| (0..copy.len()).filter(matters).map(|position| copy[position]).chain([u32::MAX])).collect()
+        let matters = |&position: &usize| {
+            self.tile.axes[position].copies > 1 && mentions(access, self.tile.axes[position].id)
+        };
+        copies
+            .iter()
+            .flat_map(|copy| {
+                (0..copy.len()).filter(matters).map(|position| copy[position]).chain([u32::MAX])
+            })
+            .collect()
     }
 
     fn pending_region(&mut self, access: &'a Access, run: &mut Run<'a>) -> Rc<Vec<Poly>> {
-        if let Some((_, region)) = run.regions.iter().find(|(other, _)| std::ptr::eq(*other, access)) {
+        if let Some((_, region)) =
+            run.regions.iter().find(|(other, _)| std::ptr::eq(*other, access))
+        {
             return region.clone();
         }
-        let region = if run.pending.is_empty() { Vec::new() } else { self.safe_region(access, &run.stmt.domain) };
+        let region = if run.pending.is_empty() {
+            Vec::new()
+        } else {
+            self.safe_region(access, &run.stmt.domain)
+        };
         let region = Rc::new(self.pending(&region));
         run.regions.push((access, region.clone()));
         region

@@ -56,7 +56,11 @@ pub struct Tile {
 
 impl Tile {
     pub fn single() -> Tile {
-        Tile { axes: Vec::new(), slots: vec![Slot { copies: vec![Vec::new()], parts: 1, count: 1 }], lanes: 1 }
+        Tile {
+            axes: Vec::new(),
+            slots: vec![Slot { copies: vec![Vec::new()], parts: 1, count: 1 }],
+            lanes: 1,
+        }
     }
 
     pub fn vector_axis(&self) -> Option<usize> {
@@ -66,7 +70,11 @@ impl Tile {
     /// This tile, times a block of a loop inside it.
     pub fn extended(&self, axis: Axis) -> Tile {
         let slot = |outer: &Slot, copy: u32| Slot {
-            copies: outer.copies.iter().map(|copies| [copies.as_slice(), &[copy]].concat()).collect(),
+            copies: outer
+                .copies
+                .iter()
+                .map(|copies| [copies.as_slice(), &[copy]].concat())
+                .collect(),
             parts: outer.parts,
             count: match axis.lanes {
                 1 => outer.count,
@@ -77,9 +85,16 @@ impl Tile {
         // The longer side varies slowest, so only the shorter side's operands stay in registers.
         // Any such order is legal: within a block, no dependence runs backwards along any axis.
         let slots = if axis.copies as usize > self.slots.len() {
-            (0..axis.copies).flat_map(|copy| self.slots.iter().map(move |outer| (outer, copy))).map(|(o, c)| slot(o, c)).collect()
+            (0..axis.copies)
+                .flat_map(|copy| self.slots.iter().map(move |outer| (outer, copy)))
+                .map(|(o, c)| slot(o, c))
+                .collect()
         } else {
-            self.slots.iter().flat_map(|outer| (0..axis.copies).map(move |copy| (outer, copy))).map(|(o, c)| slot(o, c)).collect()
+            self.slots
+                .iter()
+                .flat_map(|outer| (0..axis.copies).map(move |copy| (outer, copy)))
+                .map(|(o, c)| slot(o, c))
+                .collect()
         };
         let lanes = self.lanes.max(axis.lanes);
         Tile { axes: [self.axes.as_slice(), &[axis]].concat(), slots, lanes }
@@ -101,7 +116,11 @@ impl Tile {
             left -= 1;
             if waiting.len() == parts as usize || left == 0 {
                 let parts = if waiting.len() == 1 { 1 } else { parts };
-                self.slots.push(Slot { copies: std::mem::take(&mut waiting), parts, count: slot.count });
+                self.slots.push(Slot {
+                    copies: std::mem::take(&mut waiting),
+                    parts,
+                    count: slot.count,
+                });
             }
         }
     }

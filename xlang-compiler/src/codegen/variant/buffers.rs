@@ -1,10 +1,11 @@
 //! Provides the memory of a variant's scratch arrays.
 
-use super::{Body, scalar};
+use super::scalar;
 use crate::codegen::{condition, names};
 use crate::ir::{Nest, Storage, statements};
 use crate::request::Heap;
 use crate::target::CACHE_LINE;
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use std::collections::BTreeSet;
 
@@ -14,29 +15,32 @@ const CHEAP_STACK_BYTES: i128 = 2 << 10;
 const MAX_STACK_BYTES: i128 = 32 << 10;
 
 /// `None` if they need a heap that they cannot have.
-pub fn allocate(nest: &Nest, heap: Heap) -> Option<Body> {
+pub fn allocate(nest: &Nest, heap: Heap) -> Option<TokenStream> {
     let all = statements(&nest.body);
-    let used: BTreeSet<_> = all.iter().flat_map(|stmt| stmt.item.accesses()).map(|access| access.array).collect();
+    let used: BTreeSet<_> =
+        all.iter().flat_map(|stmt| stmt.item.accesses()).map(|access| access.array).collect();
     let mut stack = if heap == Heap::Allowed { CHEAP_STACK_BYTES } else { MAX_STACK_BYTES };
-    let mut body = Body::default();
-    for id in used.into_iter().filter(|&id| matches!(nest.arrays[id].storage, Storage::Scratch { .. })) {
+    let mut body = TokenStream::new();
+    for id in
+        used.into_iter().filter(|&id| matches!(nest.arrays[id].storage, Storage::Scratch { .. }))
+    {
         let (array, name) = (&nest.arrays[id], names::array(nest, id));
-        let (ty, size, owner) = (scalar(array.ty), array.ty.bytes() as usize, format_ident!("{name}_buffer"));
+        let (ty, size, owner) =
+            (scalar(array.ty), array.ty.bytes() as usize, format_ident!("{name}_buffer"));
         let bytes = array.len.as_constant().map(|len| len.max(0).saturating_mul(size as i128));
         if let Some(bytes) = bytes.filter(|&bytes| bytes <= stack) {
             stack -= bytes;
             let lines = (bytes as usize).div_ceil(CACHE_LINE as usize);
-            body.tokens.extend(quote!(let mut #owner = rt::buffer::Stack::<#lines>::zeroed();));
+            body.extend(quote!(let mut #owner = rt::buffer::Stack::<#lines>::zeroed();));
         } else if heap == Heap::Allowed {
             let len = condition::value(nest, &array.len);
-            body.may_decline = true;
-            body.tokens.extend(quote! {
+            body.extend(quote! {
                 let Some(mut #owner) = (#len).and_then(|len| rt::buffer::Heap::new(len, #size)) else { return false };
             });
         } else {
             return None;
         }
-        body.tokens.extend(quote!(let #name = #owner.start::<#ty>();));
+        body.extend(quote!(let #name = #owner.start::<#ty>();));
     }
     Some(body)
 }

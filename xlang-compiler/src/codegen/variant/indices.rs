@@ -15,7 +15,11 @@ impl Printer<'_> {
             Sym::Loop(id) => self.counters[&id].to_token_stream(),
             Sym::Local(id) => {
                 let name = self.reg(Reg(id.0));
-                if self.kind(Reg(id.0)).is_vector() { quote!(#name.lane(lane)) } else { name.to_token_stream() }
+                if self.kind(Reg(id.0)).is_vector() {
+                    quote!(#name.lane(lane))
+                } else {
+                    name.to_token_stream()
+                }
             }
         }
     }
@@ -27,7 +31,8 @@ impl Printer<'_> {
         if poly.terms().is_empty() {
             return Literal::i64_suffixed(constant as i64).to_token_stream();
         }
-        let mut terms: Vec<_> = poly.terms().iter().map(|(factors, c)| (factors.as_slice(), *c)).collect();
+        let mut terms: Vec<_> =
+            poly.terms().iter().map(|(factors, c)| (factors.as_slice(), *c)).collect();
         terms.sort_by_key(|&(_, coefficient)| coefficient < 0);
         terms.extend((constant != 0).then_some((&[][..], constant)));
         // The operators are less to compile, where they wrap too.
@@ -39,7 +44,11 @@ impl Printer<'_> {
             let scale = (size != 1 || factors.is_empty()).then(|| number(size).to_token_stream());
             let mut operands = factors.iter().rev().map(|&sym| self.symbol(sym)).chain(scale);
             let first = operands.next();
-            let product = if wraps { quote!(#first #(* #operands)*) } else { quote!(#first #(.wrapping_mul(#operands))*) };
+            let product = if wraps {
+                quote!(#first #(* #operands)*)
+            } else {
+                quote!(#first #(.wrapping_mul(#operands))*)
+            };
             sum.extend(match (is_first, coefficient < 0, wraps) {
                 (true, ..) => product,
                 (false, false, true) => quote!(+ #product),
@@ -53,7 +62,8 @@ impl Printer<'_> {
 
     pub(super) fn non_negative(&self, poly: &Poly) -> TokenStream {
         let negative = poly.terms().iter().filter(|(_, coefficient)| *coefficient < 0);
-        let small = negative.fold(Poly::ZERO, |sum, (factors, c)| sum + Poly::term(factors.clone(), -c));
+        let small =
+            negative.fold(Poly::ZERO, |sum, (factors, c)| sum + Poly::term(factors.clone(), -c));
         // A strict comparison with the constant on the far side is the form that LLVM can count.
         let (large, small) = (self.poly(&(poly + &small + 1)), self.poly(&small));
         quote!(#small < #large)
@@ -67,7 +77,8 @@ impl Printer<'_> {
         match bound {
             Bound::Ceil(value, 1) => self.poly(value),
             Bound::Ceil(dividend, divisor) => {
-                let (dividend, divisor) = (self.poly(&(dividend + (divisor - 1))), number(*divisor));
+                let (dividend, divisor) =
+                    (self.poly(&(dividend + (divisor - 1))), number(*divisor));
                 quote!(i64::div_euclid(#dividend, #divisor))
             }
             Bound::Min(bounds) => fold(bounds, quote!(i64::min)),

@@ -12,7 +12,9 @@ impl Printer<'_> {
         if let Some(Row { index, found_if }) = row {
             let index = self.poly(index);
             start = match found_if.map(|reg| self.reg(reg)) {
-                Some(exists) => quote!(if #exists { #start.row(#index) } else { ::core::ptr::null_mut() }),
+                Some(exists) => {
+                    quote!(if #exists { #start.row(#index) } else { ::core::ptr::null_mut() })
+                }
                 None => quote!(#start.row(#index)),
             };
         }
@@ -70,7 +72,8 @@ impl Printer<'_> {
             }
             (Lanes::Adjacent(address) | Lanes::Reversed(address), _) => {
                 let (base, offset) = (self.reg(address.base), number(address.offset));
-                let reverse = matches!(memory.lanes, Lanes::Reversed(_)).then(|| quote!(.reverse()));
+                let reverse =
+                    matches!(memory.lanes, Lanes::Reversed(_)).then(|| quote!(.reverse()));
                 quote!(#vector::load(#base, #offset) #reverse)
             }
             (Lanes::Parts { parts, count, addresses }, _) => {
@@ -101,7 +104,8 @@ impl Printer<'_> {
             }
             (Lanes::Adjacent(address) | Lanes::Reversed(address), _) => {
                 let (base, offset) = (self.reg(address.base), number(address.offset));
-                let reverse = matches!(memory.lanes, Lanes::Reversed(_)).then(|| quote!(.reverse()));
+                let reverse =
+                    matches!(memory.lanes, Lanes::Reversed(_)).then(|| quote!(.reverse()));
                 quote!(#vector::store(#base, #offset, #value #reverse);)
             }
             (Lanes::Parts { parts, count, addresses }, _) => {
@@ -119,7 +123,10 @@ impl Printer<'_> {
     fn group(&mut self, group: &Group) -> (TokenStream, TokenStream, TokenStream) {
         let first = group.regs[0].expect("a group starts with a member");
         let vector = self.vector(self.kind(first));
-        let regs = group.regs.iter().map(|reg| reg.map_or(quote!(_), |reg| self.reg(reg).to_token_stream()));
+        let regs = group
+            .regs
+            .iter()
+            .map(|reg| reg.map_or(quote!(_), |reg| self.reg(reg).to_token_stream()));
         (vector.to_token_stream(), self.address(group.first), quote!(#(#regs),*))
     }
 

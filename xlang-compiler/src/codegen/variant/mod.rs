@@ -15,19 +15,17 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 use std::collections::BTreeMap;
 
-/// Statements that run a nest.
-#[derive(Default)]
-pub struct Body {
-    pub tokens: TokenStream,
-    /// Whether they may `return false`, before they have written anything.
-    pub may_decline: bool,
-}
-
 /// `None` if the code needs memory that `heap` denies it.
 ///
 /// The statements are `unsafe`. Lowering masks every access to the region in which the guard proves
 /// it in bounds, and the dispatcher calls them only on a CPU that has `isa`.
-pub fn emit(nest: &Nest, program: &Program, isa: Isa, heap: Heap, build: &Build) -> Option<Body> {
+pub fn emit(
+    nest: &Nest,
+    program: &Program,
+    isa: Isa,
+    heap: Heap,
+    build: &Build,
+) -> Option<TokenStream> {
     let buffers = buffers::allocate(nest, heap)?;
     let mut printer = Printer {
         nest,
@@ -39,7 +37,6 @@ pub fn emit(nest: &Nest, program: &Program, isa: Isa, heap: Heap, build: &Build)
         counters: BTreeMap::new(),
         regs: Vec::new(),
         vectors: BTreeMap::new(),
-        may_decline: buffers.may_decline,
     };
     printer.regs = (0..program.regs.len()).map(|number| format_ident!("v{number}")).collect();
     let code = printer.block(&program.body);
@@ -56,9 +53,7 @@ pub fn emit(nest: &Nest, program: &Program, isa: Isa, heap: Heap, build: &Build)
             }
         }
     });
-    let buffers = buffers.tokens;
-    let tokens = quote!({ use rt::simd::*; #(#aliases)* #buffers #code });
-    Some(Body { tokens, may_decline: printer.may_decline })
+    Some(quote!({ use rt::simd::*; #(#aliases)* #buffers #code }))
 }
 
 struct Printer<'a> {
@@ -72,7 +67,6 @@ struct Printer<'a> {
     regs: Vec<Ident>,
     /// The vector types that the code names.
     vectors: BTreeMap<Kind, Ident>,
-    may_decline: bool,
 }
 
 fn scalar(ty: Ty) -> Ident {
@@ -126,7 +120,8 @@ impl Printer<'_> {
             Inst::LoadGroup(group) => self.load_group(group),
             Inst::StoreGroup(group) => self.store_group(group),
             Inst::Start(id, first) => {
-                let (first, name) = (self.poly(first), names::named(&self.nest.loops[*id].name, 'l', id.0));
+                let (first, name) =
+                    (self.poly(first), names::named(&self.nest.loops[*id].name, 'l', id.0));
                 self.counters.insert(*id, name.clone());
                 quote!(let mut #name: i64 = #first;)
             }
@@ -139,15 +134,14 @@ impl Printer<'_> {
                 quote!(while #condition { #body })
             }
             Inst::If(condition, then, otherwise) => {
-                let otherwise = (!otherwise.is_empty()).then(|| self.block(otherwise)).map(|code| quote!(else { #code }));
+                let otherwise = (!otherwise.is_empty())
+                    .then(|| self.block(otherwise))
+                    .map(|code| quote!(else { #code }));
                 let (then, condition) = (self.block(then), self.reg(*condition));
                 quote!(if #condition { #then } #otherwise)
             }
             Inst::AsScheduled => quote!(as_scheduled();),
-            Inst::Decline => {
-                self.may_decline = true;
-                quote!(return false;)
-            }
+            Inst::Decline => quote!(return false;),
             Inst::Nothing => TokenStream::new(),
         }
     }

@@ -42,7 +42,10 @@ impl Printer<'_> {
             Op::Select(operands) => self.select(*operands, kind),
             Op::Reduce(op, operand) => self.reduce(*op, *operand),
             Op::Call { function, arguments, mask } => {
-                let (function, arguments) = (names::function(self.nest, *function), arguments.iter().map(|&reg| self.in_lane(reg)));
+                let (function, arguments) = (
+                    names::function(self.nest, *function),
+                    arguments.iter().map(|&reg| self.in_lane(reg)),
+                );
                 let mut call = quote!(#function(#(#arguments),*));
                 if let Some(mask) = mask {
                     let (active, zero) = (self.in_lane(*mask), constant(kind.ty, 0));
@@ -55,7 +58,9 @@ impl Printer<'_> {
 
     /// Whether the runtime has intrinsics for vectors of this kind.
     fn has_intrinsics(&self, kind: Kind) -> bool {
-        kind.is_vector() && kind.ty.is_float() && self.isa.machine().register(kind.lanes * kind.ty.bytes()).is_some()
+        kind.is_vector()
+            && kind.ty.is_float()
+            && self.isa.machine().register(kind.lanes * kind.ty.bytes()).is_some()
     }
 
     fn intrinsic(&mut self, name: &str, operands: &[Reg]) -> TokenStream {
@@ -94,16 +99,26 @@ impl Printer<'_> {
             return quote!((#name as u64).wrapping_neg());
         }
         let vector = self.vector(kind);
-        if self.has_intrinsics(kind) { quote!(#vector::broadcast(#name)) } else { quote!(#vector::splat(#name)) }
+        if self.has_intrinsics(kind) {
+            quote!(#vector::broadcast(#name))
+        } else {
+            quote!(#vector::splat(#name))
+        }
     }
 
     fn unary(&mut self, op: UnaryOp, operand: Reg) -> TokenStream {
         let (kind, name) = (self.kind(operand), self.reg(operand).clone());
         let method = |name: &str| method(kind.ty, name);
         let function = match (op, kind.ty.is_float()) {
-            (UnaryOp::Neg, _) if self.has_intrinsics(kind) => return self.intrinsic("neg", &[operand]),
-            (UnaryOp::Abs, _) if self.has_intrinsics(kind) => return self.intrinsic("abs", &[operand]),
-            (UnaryOp::Sqrt, _) if self.has_intrinsics(kind) => return self.intrinsic("sqrt", &[operand]),
+            (UnaryOp::Neg, _) if self.has_intrinsics(kind) => {
+                return self.intrinsic("neg", &[operand]);
+            }
+            (UnaryOp::Abs, _) if self.has_intrinsics(kind) => {
+                return self.intrinsic("abs", &[operand]);
+            }
+            (UnaryOp::Sqrt, _) if self.has_intrinsics(kind) => {
+                return self.intrinsic("sqrt", &[operand]);
+            }
             (UnaryOp::Not, _) if kind.ty == Ty::Bool => return quote!(!#name),
             (UnaryOp::Not, _) => quote!(::core::ops::Not::not),
             (UnaryOp::Neg, true) => quote!(::core::ops::Neg::neg),
@@ -128,7 +143,17 @@ impl Printer<'_> {
         use BinaryOp::*;
         let kind = self.kind(operands[0]);
         if self.has_intrinsics(kind) {
-            let names = [(Add, "add"), (Sub, "sub"), (Mul, "mul"), (Div, "div"), (Min, "min"), (Max, "max"), (Eq, "eq"), (Lt, "lt"), (Le, "le")];
+            let names = [
+                (Add, "add"),
+                (Sub, "sub"),
+                (Mul, "mul"),
+                (Div, "div"),
+                (Min, "min"),
+                (Max, "max"),
+                (Eq, "eq"),
+                (Lt, "lt"),
+                (Le, "le"),
+            ];
             if let Some((_, name)) = names.into_iter().find(|&(other, _)| other == op) {
                 return self.intrinsic(name, &operands);
             } else if op == Ne {
@@ -140,7 +165,9 @@ impl Printer<'_> {
         if kind.ty == Ty::Bool {
             return logic(op, &a, &b);
         }
-        if !kind.is_vector() && let Some(operator) = operator(op, kind.ty) {
+        if !kind.is_vector()
+            && let Some(operator) = operator(op, kind.ty)
+        {
             return quote!(#a #operator #b);
         }
         let function = function(op, kind.ty);
