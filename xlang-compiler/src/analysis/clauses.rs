@@ -76,7 +76,18 @@ fn without_needless_context(clause: &Clause, busy: &[Poly], facts: &Facts) -> Cl
     for at in (0..context.len()).rev() {
         let constraint = context.remove(at);
         let excused = [&context[..], &[-&constraint - 1]].concat();
-        if !facts.proves(&excused, &clause.claim) {
+        // Where a size that is not positive is zero, so is every product with it.
+        let claim = match constraint.terms() {
+            [(factors, 1)]
+                if factors.len() == 1
+                    && constraint.constant_term() == -1
+                    && facts.proves(&[], &factors[0].into()) =>
+            {
+                clause.claim.substitute(factors[0], &Poly::ZERO)
+            }
+            _ => clause.claim.clone(),
+        };
+        if !facts.proves(&excused, &claim) {
             context.insert(at, constraint);
         }
     }

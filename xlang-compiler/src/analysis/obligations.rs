@@ -13,7 +13,7 @@ use crate::ir::{
 };
 
 /// A size in a domain stays below 2 to this power, unless large factors call for less.
-const SIZE_BITS: u32 = 40;
+pub const SIZE_BITS: u32 = 40;
 /// No constraint of a domain adds up to 2 to this power, so neither does a counter.
 const BOUND_BITS: u32 = 50;
 /// No term of a test on data reaches 2 to this power, so 64 of them add up within an `i64`.

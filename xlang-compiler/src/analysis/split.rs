@@ -4,8 +4,9 @@
 //! there, the loop over `j` becomes two that may be vectorised and one iteration between them.
 
 use super::legality::{Conflict, Legality};
+use super::obligations::SIZE_BITS;
 use super::{Condition, Violation, solver};
-use crate::ir::{LoopForm, LoopId, Nest, Node, Poly, retain_statements, statements};
+use crate::ir::{LoopForm, LoopId, Nest, Node, Poly, Sign, Sym, retain_statements, statements};
 
 /// Each cut may triple the code.
 const MAX_CUTS: usize = 2;
@@ -18,23 +19,45 @@ impl Legality {
     /// The violation of the tree as it was given.
     pub fn legalize(&self, nest: Nest) -> Result<(Nest, Condition), Violation> {
         let verdict = self.examine(&nest);
-        let mut cut = verdict.conflict.and_then(|conflict| self.cut(&nest, conflict));
-        for round in 1..=MAX_CUTS {
-            let Some(pieces) = cut.take() else { break };
-            let next = self.examine(&pieces);
+        let (mut pieces, mut conflict, mut limits) = (None, verdict.conflict, Vec::new());
+        for _ in 0..MAX_CUTS {
+            let whole = pieces.as_ref().unwrap_or(&nest);
+            let Some((cut, gap)) = conflict.and_then(|at| self.cut(whole, at)) else { break };
+            limits.extend(self.limits(&gap));
+            let next = self.examine(&cut);
             match next.result {
                 Ok(condition) if condition.is_true() || verdict.result.is_err() => {
-                    return Ok((pieces, condition));
+                    return Ok((cut, Condition::all(limits.into_iter().chain([condition]))));
                 }
-                _ if round < MAX_CUTS => cut = next.conflict.and_then(|c| self.cut(&pieces, c)),
-                _ => {}
+                _ => (pieces, conflict) = (Some(cut), next.conflict),
             }
         }
         verdict.result.map(|condition| (nest, condition))
     }
 
-    /// Cuts the tree where a subscript of one use passes the other's, within one iteration.
-    fn cut(&self, nest: &Nest, conflict: Conflict) -> Option<Nest> {
+    /// The guard limits the parameters that bound a loop. These limit the others in a new bound.
+    fn limits(&self, bound: &Poly) -> Vec<Condition> {
+        let all = statements(&self.source.body);
+        let is_limited = |sym| {
+            all.iter()
+                .flat_map(|s| &s.item.domain)
+                .any(|c| c.slope(sym).is_some_and(|slope| slope != 0))
+        };
+        let mut limits = Vec::new();
+        for sym in bound.symbols().filter(|&sym| !is_limited(sym)) {
+            let Sym::Param(id) = sym else { continue };
+            limits.push(-Poly::from(id) + ((1 << SIZE_BITS) - 1));
+            limits.extend(
+                (self.source.params[id].sign == Sign::Any)
+                    .then(|| Poly::from(id) + (1 << SIZE_BITS)),
+            );
+        }
+        limits.into_iter().map(Condition::non_negative).collect()
+    }
+
+    /// Cuts the tree where a subscript of one use passes the other's, within one iteration, and
+    /// gives the difference of the two.
+    fn cut(&self, nest: &Nest, conflict: Conflict) -> Option<(Nest, Poly)> {
         let all = statements(&nest.body);
         let (a, b) = (&all[conflict.earlier], &all[conflict.later]);
         let common = a.loops.iter().zip(&b.loops).take_while(|(a, b)| a.id == b.id);
@@ -48,16 +71,14 @@ impl Legality {
                 common.iter().fold(gap.clone(), |gap, &id| gap.substitute(id, &Poly::ZERO));
             let target = *common.iter().rfind(|&&id| gap.mentions(id))?;
             let plain = gap.terms().iter().all(|(factors, c)| factors.len() == 1 && c.abs() <= 4);
-            let bounded = |sym| all.iter().flat_map(|s| &s.item.domain).any(|c| c.mentions(sym));
-            // The guard limits only the parameters that bound a loop.
-            if !plain || !outside.is_invariant() || !outside.symbols().all(bounded) {
+            if !plain || !outside.is_invariant() {
                 return None;
             }
             let rising = &gap * gap.slope(target)?.signum();
             let mut cut = nest.clone();
             let mut body = std::mem::take(&mut cut.body);
             let pieces = cut_loop(&mut cut, &mut body, target, &rising);
-            (pieces > 1).then_some(Nest { body, ..cut })
+            (pieces > 1).then_some((Nest { body, ..cut }, gap))
         })
     }
 }

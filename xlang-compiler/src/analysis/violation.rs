@@ -88,7 +88,7 @@ impl Swap {
     ) -> Box<Swap> {
         let site = |one: &Use| Site {
             stmt: one.stmt,
-            text: source.show_place(&one.place),
+            text: as_written(source, one),
             span: match &one.place {
                 Place::Element(access) => access.span,
                 Place::Local(_) => source.stmts[one.stmt].span,
@@ -136,4 +136,12 @@ impl Swap {
             self.later.text, self.earlier.text
         )
     }
+}
+
+/// The place, with counters called by their variables alone.
+fn as_written(source: &Nest, one: &Use) -> String {
+    let loops = source.stmts[one.stmt].loops.iter().filter(|&&id| source.loops[id].name != "_");
+    loops.fold(source.show_place(&one.place), |text, &id| {
+        text.replace(&source.show_sym(id.into()), &source.loops[id].name)
+    })
 }

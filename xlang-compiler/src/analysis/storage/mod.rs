@@ -10,7 +10,9 @@ mod temporary;
 
 use super::dependence::Variable;
 use super::{Violation, solver};
-use crate::ir::{LocalId, Located, Nest, Place, Poly, Stmt, Storage, Sym, statements};
+use crate::ir::{
+    LocalId, Located, Nest, Place, Poly, Stmt, Storage, Sym, retain_statements, statements,
+};
 use lifetime::Group;
 
 /// Rewrites a source nest, or a tree that has passed the legality check, so that each local may be
@@ -46,11 +48,15 @@ fn assign(mut nest: Nest) -> Result<Nest, Violation> {
     for temporary in std::mem::take(&mut nest.temporaries) {
         temporary::privatize(&mut nest, &temporary)?;
     }
+    let mut dead = Vec::new();
     for (variable, users) in uses(&nest, &statements(&nest.body)) {
         let depth = variable.depth(&nest);
         let groups = Group::all(&nest, variable, depth, &users);
         for (number, group) in groups.iter().enumerate() {
             match variable {
+                Variable::Local(local) if is_never_assigned(&nest, local, group) => {
+                    dead.extend(&group.users);
+                }
                 Variable::Local(local) if group.fits_register && number > 0 => {
                     rename(&mut nest, local, group);
                 }
@@ -59,12 +65,24 @@ fn assign(mut nest: Nest) -> Result<Nest, Violation> {
             }
         }
     }
+    let mut positions = 0..;
+    retain_statements(&mut nest.body, &mut |_| {
+        positions.next().is_some_and(|at: usize| !dead.contains(&at))
+    });
     for array in nest.arrays.values_mut() {
         if let Storage::Scratch { depth: depth @ 1.. } = &mut array.storage {
             (*depth, array.len) = (0, Poly::ZERO);
         }
     }
     Ok(nest)
+}
+
+/// An index is assigned wherever it is used, so users that no assignment reaches never run. They are
+/// what is left of an empty piece of a loop.
+fn is_never_assigned(nest: &Nest, local: LocalId, group: &Group) -> bool {
+    let all = statements(&nest.body);
+    let mut users = group.users.iter().map(|&user| all[user].item);
+    users.all(|user| user.index_locals().contains(&local))
 }
 
 /// The locals, and the scratch arrays of which there is more than one instance.
