@@ -84,7 +84,7 @@ impl Compiler<'_> {
             let (legality, source) =
                 fused.as_ref().filter(|_| isa.machine().has_fma).unwrap_or(&exact);
             let scheduler = &Scheduler::new(source, legality, isa);
-            let planner = Planner { source, legality, scheduler, isa, request, build };
+            let planner = Planner { legality, scheduler, isa, request };
             let locked =
                 request.locked.iter().filter(|locked| locked.isa == isa && locked.shape == *shape);
             let locked: Vec<_> =

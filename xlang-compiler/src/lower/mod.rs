@@ -22,6 +22,7 @@ mod statement;
 mod tile;
 
 pub use normalize::usable_lanes;
+pub use shuffle::MAX_FIELDS;
 pub use tile::MAX_PARTS;
 
 use crate::ir::{LocalId, LoopId, Nest, Node, Poly, Sign, Sym};
