@@ -3,8 +3,8 @@
 use super::extent::Extent;
 use super::latency;
 use crate::ir::{
-    Access, ArrayId, BinaryOp, Expr, ExprKind, LocalId, Located, Loop, LoopForm, LoopId, Nest, Node, Place,
-    Poly, Stmt, Ty, UnaryOp,
+    Access, ArrayId, BinaryOp, Expr, ExprKind, LocalId, Located, Loop, LoopForm, LoopId, Nest,
+    Node, Place, Poly, Stmt, Ty, UnaryOp,
 };
 
 /// A set of a band's loops, by position.
@@ -119,7 +119,10 @@ impl Band {
 }
 
 pub fn direct(target: &Loop) -> impl Iterator<Item = &Stmt> {
-    target.body.iter().filter_map(|node| if let Node::Stmt(stmt) = node { Some(stmt) } else { None })
+    target
+        .body
+        .iter()
+        .filter_map(|node| if let Node::Stmt(stmt) = node { Some(stmt) } else { None })
 }
 
 fn first(count: usize) -> Loops {
@@ -138,7 +141,9 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn declare(&mut self, stmt: &Stmt, position: usize) {
-        if let Some(&Place::Local(id)) = stmt.target() && self.locals.iter().all(|local| local.0 != id) {
+        if let Some(&Place::Local(id)) = stmt.target()
+            && self.locals.iter().all(|local| local.0 != id)
+        {
             self.locals.push((id, position, first(position + 1)));
             if position + 1 < self.ids.len() {
                 self.band.scopes.push(position + 1);
@@ -153,7 +158,9 @@ impl<'a> Reader<'a> {
         match stmt.target() {
             Some(Place::Element(access)) => self.reference(access, within).writes += 1,
             Some(Place::Local(id)) if is_innermost => {
-                let Some(local) = self.locals.iter_mut().find(|local| local.0 == *id) else { return };
+                let Some(local) = self.locals.iter_mut().find(|local| local.0 == *id) else {
+                    return;
+                };
                 if local.1 == position {
                     local.2 = varies;
                     self.band.temporaries += 1;
@@ -170,13 +177,19 @@ impl<'a> Reader<'a> {
     }
 
     fn loops_of(&self, poly: &Poly) -> Loops {
-        let direct = (0..self.ids.len()).filter(|&at| poly.mentions(self.ids[at])).fold(0, |set, at| set | 1 << at);
-        self.locals.iter().filter(|local| poly.mentions(local.0)).fold(direct, |set, local| set | local.2)
+        let direct = (0..self.ids.len())
+            .filter(|&at| poly.mentions(self.ids[at]))
+            .fold(0, |set, at| set | 1 << at);
+        self.locals
+            .iter()
+            .filter(|local| poly.mentions(local.0))
+            .fold(direct, |set, local| set | local.2)
     }
 
     /// Counts the expression, and returns the loops that it depends on.
     fn expr(&mut self, expr: &'a Expr, within: Loops) -> Loops {
-        let operands = expr.operands().iter().fold(0, |all, operand| all | self.expr(operand, within));
+        let operands =
+            expr.operands().iter().fold(0, |all, operand| all | self.expr(operand, within));
         let is_new = !self.seen.contains(&expr);
         self.seen.extend(is_new.then_some(expr));
         let is_innermost = within == first(self.ids.len());
@@ -199,7 +212,8 @@ impl<'a> Reader<'a> {
             ExprKind::Index(poly) => self.loops_of(poly),
             _ => operands,
         };
-        self.band.is_irregular |= is_innermost && (!expr.ty.is_float() || matches!(expr.kind, ExprKind::Cast(_)));
+        self.band.is_irregular |=
+            is_innermost && (!expr.ty.is_float() || matches!(expr.kind, ExprKind::Cast(_)));
         if is_new {
             self.charge(within, varies, price(expr));
         }
@@ -208,10 +222,13 @@ impl<'a> Reader<'a> {
 
     fn charge(&mut self, within: Loops, varies: Loops, (vector, scalar): (f32, f32)) {
         let work = &mut self.band.work;
-        let at = work.iter().position(|other| (other.within, other.varies) == (within, varies)).unwrap_or_else(|| {
-            work.push(Work { within, varies, vector: 0.0, scalar: 0.0, count: 0.0 });
-            work.len() - 1
-        });
+        let at = work
+            .iter()
+            .position(|other| (other.within, other.varies) == (within, varies))
+            .unwrap_or_else(|| {
+                work.push(Work { within, varies, vector: 0.0, scalar: 0.0, count: 0.0 });
+                work.len() - 1
+            });
         work[at].vector += vector;
         work[at].scalar += scalar;
         work[at].count += f32::from(vector + scalar > 0.0);
@@ -220,18 +237,36 @@ impl<'a> Reader<'a> {
     fn reference(&mut self, access: &Access, within: Loops) -> &mut Reference {
         let row = access.row.as_ref().map_or(0, |row| self.loops_of(row));
         let varies = row | self.loops_of(&access.index);
-        let from_data = self.locals.iter().filter(|local| access.index.mentions(local.0)).fold(row, |set, local| set | local.2);
-        let coefficient = |at: usize| access.index.coefficient(self.ids[at]).filter(|c| c.is_invariant() && !has(from_data, at));
+        let from_data = self
+            .locals
+            .iter()
+            .filter(|local| access.index.mentions(local.0))
+            .fold(row, |set, local| set | local.2);
+        let coefficient = |at: usize| {
+            access
+                .index
+                .coefficient(self.ids[at])
+                .filter(|c| c.is_invariant() && !has(from_data, at))
+        };
         let coefficients: Vec<_> = (0..self.ids.len()).map(coefficient).collect();
         let references = &mut self.band.references;
-        let is_same = |other: &Reference| (other.array, other.within, &other.coefficients) == (access.array, within, &coefficients);
+        let is_same = |other: &Reference| {
+            (other.array, other.within, &other.coefficients)
+                == (access.array, within, &coefficients)
+        };
         let at = references.iter().position(is_same).unwrap_or_else(|| {
             let mut dimensions: Vec<Loops> = Vec::new();
             for at in (0..coefficients.len()).filter(|&at| has(varies, at)) {
                 let is_parallel = |other: &Option<Poly>| {
-                    other.as_ref().zip(coefficients[at].as_ref()).is_some_and(|(a, b)| a == b || *a == -b)
+                    other
+                        .as_ref()
+                        .zip(coefficients[at].as_ref())
+                        .is_some_and(|(a, b)| a == b || *a == -b)
                 };
-                match dimensions.iter_mut().find(|set| is_parallel(&coefficients[set.trailing_zeros() as usize])) {
+                match dimensions
+                    .iter_mut()
+                    .find(|set| is_parallel(&coefficients[set.trailing_zeros() as usize]))
+                {
                     Some(set) => *set |= 1 << at,
                     None => dimensions.push(1 << at),
                 }
@@ -269,8 +304,14 @@ impl Stride {
 
 impl Reference {
     fn count_new_reads(&mut self) {
-        let is_new = |offset: &&Poly, step: &Option<Poly>| step.as_ref().is_none_or(|step| !self.offsets.contains(&(*offset + step)));
-        self.new_reads = self.coefficients.iter().map(|step| self.offsets.iter().filter(|offset| is_new(offset, step)).count() as u32).collect();
+        let is_new = |offset: &&Poly, step: &Option<Poly>| {
+            step.as_ref().is_none_or(|step| !self.offsets.contains(&(*offset + step)))
+        };
+        self.new_reads = self
+            .coefficients
+            .iter()
+            .map(|step| self.offsets.iter().filter(|offset| is_new(offset, step)).count() as u32)
+            .collect();
     }
 }
 
@@ -280,11 +321,18 @@ fn price(expr: &Expr) -> (f32, f32) {
     let divide = if expr.ty == Ty::F32 { 6.0 } else { 10.0 };
     match &expr.kind {
         ExprKind::Call(..) => (0.0, 30.0),
-        ExprKind::Unary(UnaryOp::Method(_), _) | ExprKind::Binary(BinaryOp::Method(_) | BinaryOp::Rem, _) if is_float => (0.0, 30.0),
-        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, operands) if !is_float => match operands[1].kind {
-            ExprKind::Const(_) => (4.0, 0.0),
-            _ => (0.0, 12.0),
-        },
+        ExprKind::Unary(UnaryOp::Method(_), _)
+        | ExprKind::Binary(BinaryOp::Method(_) | BinaryOp::Rem, _)
+            if is_float =>
+        {
+            (0.0, 30.0)
+        }
+        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, operands) if !is_float => {
+            match operands[1].kind {
+                ExprKind::Const(_) => (4.0, 0.0),
+                _ => (0.0, 12.0),
+            }
+        }
         ExprKind::Binary(BinaryOp::Div, _) => (divide, 0.0),
         ExprKind::Unary(UnaryOp::Sqrt, _) => (1.5 * divide, 0.0),
         // It becomes part of a fused operation, or costs next to nothing.

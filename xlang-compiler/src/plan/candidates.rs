@@ -44,12 +44,23 @@ impl Candidate {
     }
 
     pub fn cycles(&self, sizes: &dyn Sizes) -> Number {
-        let cost = |part: &Part| model::cycles(&part.band, &part.choice, part.first_free, &trips(&part.band, sizes), sizes);
+        let cost = |part: &Part| {
+            model::cycles(
+                &part.band,
+                &part.choice,
+                part.first_free,
+                &trips(&part.band, sizes),
+                sizes,
+            )
+        };
         self.parts.iter().fold(Number::ZERO, |sum, part| sum + cost(part))
     }
 
     pub fn loop_sizes(&self) -> Vec<Vec<Poly>> {
-        self.parts.iter().map(|part| part.band.loops.iter().map(|inner| inner.extent.size().clone()).collect()).collect()
+        self.parts
+            .iter()
+            .map(|part| part.band.loops.iter().map(|inner| inner.extent.size().clone()).collect())
+            .collect()
     }
 
     pub fn is_irregular(&self) -> bool {
@@ -59,7 +70,10 @@ impl Candidate {
 
 fn innermost_loops(tree: &Nest) -> Vec<Located<'_, Loop>> {
     let mut all = loops(&tree.body);
-    all.retain(|found| !found.item.body.is_empty() && found.item.body.iter().all(|node| matches!(node, Node::Stmt(_))));
+    all.retain(|found| {
+        !found.item.body.is_empty()
+            && found.item.body.iter().all(|node| matches!(node, Node::Stmt(_)))
+    });
     all
 }
 
@@ -71,9 +85,15 @@ fn anchor(innermost: &Loop) -> StmtId {
 /// The position from which no loop around `innermost` holds another innermost loop that `counts`.
 fn first_unshared(innermost: &Located<Loop>, counts: &dyn Fn(&Loop) -> bool) -> usize {
     let is_rival = |other: &Located<Loop>| {
-        other.item.id != innermost.item.id && other.item.body.iter().all(|node| matches!(node, Node::Stmt(_))) && counts(other.item)
+        other.item.id != innermost.item.id
+            && other.item.body.iter().all(|node| matches!(node, Node::Stmt(_)))
+            && counts(other.item)
     };
-    innermost.loops.iter().rposition(|outer| loops(&outer.body).iter().any(is_rival)).map_or(0, |at| at + 1)
+    innermost
+        .loops
+        .iter()
+        .rposition(|outer| loops(&outer.body).iter().any(is_rival))
+        .map_or(0, |at| at + 1)
 }
 
 /// Who may mark a loop that holds several bands of like weight.
@@ -114,7 +134,10 @@ impl Builder<'_> {
     pub fn candidates(&self, base: &Draft, sharing: Sharing) -> Vec<Candidate> {
         let weigh = |innermost: &Located<Loop>| {
             let band = Band::new(&base.tree, innermost, innermost.loops.len());
-            (anchor(innermost.item), trips(&band, &Specimen::MIDDLING).iter().map(Number::value).product::<f32>())
+            (
+                anchor(innermost.item),
+                trips(&band, &Specimen::MIDDLING).iter().map(Number::value).product::<f32>(),
+            )
         };
         let weights: Vec<_> = innermost_loops(&base.tree).iter().map(weigh).collect();
         let (mut ranked, mut found): (_, Vec<Candidate>) = (Vec::new(), Vec::new());
@@ -122,12 +145,15 @@ impl Builder<'_> {
         for rank in 0..self.depth {
             for specimen in 0..self.specimens.len() {
                 // Building is the dear part, and many specimens agree.
-                let picks = |ranked: &[Ranked]| ranked.iter().map(|one| one.pick(specimen, rank).clone()).collect::<Vec<_>>();
+                let picks = |ranked: &[Ranked]| {
+                    ranked.iter().map(|one| one.pick(specimen, rank).clone()).collect::<Vec<_>>()
+                };
                 let known = picks(&ranked);
                 if done.iter().any(|old| *old == known) {
                     continue;
                 }
-                if let Some(candidate) = self.build(base, sharing, &weights, (specimen, rank), &mut ranked)
+                if let Some(candidate) =
+                    self.build(base, sharing, &weights, (specimen, rank), &mut ranked)
                     && found.iter().all(|old| old.directives != candidate.directives)
                 {
                     found.push(candidate);
@@ -138,33 +164,56 @@ impl Builder<'_> {
         found
     }
 
-    fn build(&self, base: &Draft, sharing: Sharing, weights: &[(StmtId, f32)], (specimen, rank): (usize, usize), ranked: &mut Vec<Ranked>) -> Option<Candidate> {
+    fn build(
+        &self,
+        base: &Draft,
+        sharing: Sharing,
+        weights: &[(StmtId, f32)],
+        (specimen, rank): (usize, usize),
+        ranked: &mut Vec<Ranked>,
+    ) -> Option<Candidate> {
         let mut draft = base.clone();
         let mut parts = Vec::new();
         let mut planned: Vec<StmtId> = Vec::new();
-        let weight = |inner: &Loop| weights.iter().find(|(id, _)| *id == anchor(inner)).map_or(0.0, |&(_, weight)| weight);
-        let is_planned = |planned: &[StmtId], inner: &Loop| direct(inner).any(|stmt| planned.contains(&stmt.id));
+        let weight = |inner: &Loop| {
+            weights.iter().find(|(id, _)| *id == anchor(inner)).map_or(0.0, |&(_, weight)| weight)
+        };
+        let is_planned =
+            |planned: &[StmtId], inner: &Loop| direct(inner).any(|stmt| planned.contains(&stmt.id));
         loop {
             let all = innermost_loops(&draft.tree);
             let waiting = all.iter().rev().filter(|found| !is_planned(&planned, found.item));
-            let Some(next) = waiting.max_by(|a, b| weight(a.item).total_cmp(&weight(b.item))) else { break };
+            let Some(next) = waiting.max_by(|a, b| weight(a.item).total_cmp(&weight(b.item)))
+            else {
+                break;
+            };
             let is_peer = |other: &Loop| weight(other) * LIGHTER > weight(next.item);
             let depth = next.loops.len() + 1;
-            let first_movable = first_unshared(next, &|other| is_planned(&planned, other) || is_peer(other)).max(depth.saturating_sub(MAX_FREE_LOOPS));
+            let first_movable =
+                first_unshared(next, &|other| is_planned(&planned, other) || is_peer(other))
+                    .max(depth.saturating_sub(MAX_FREE_LOOPS));
             let first_free = match sharing {
                 Sharing::Nobody => first_movable,
-                Sharing::First => first_unshared(next, &|other| is_planned(&planned, other)).max(first_movable.saturating_sub(1)),
+                Sharing::First => first_unshared(next, &|other| is_planned(&planned, other))
+                    .max(first_movable.saturating_sub(1)),
             };
             let path: Vec<_> = next.loops.iter().copied().chain([next.item]).collect();
-            let marks = path.iter().map(|inner| (draft.tree.loops[inner.id].name.clone(), inner.form.clone()));
+            let marks = path
+                .iter()
+                .map(|inner| (draft.tree.loops[inner.id].name.clone(), inner.form.clone()));
             let key = Key(anchor(next.item), first_free, marks.collect());
             let at = ranked.iter().position(|old| old.key == key).unwrap_or_else(|| {
                 let band = Band::new(&draft.tree, next, first_free);
                 let freedom = self.freedom(&draft.tree, &path, first_free, first_movable);
-                let is_light = weights.iter().any(|&(_, other)| other >= weight(next.item) * LIGHTER);
+                let is_light =
+                    weights.iter().any(|&(_, other)| other >= weight(next.item) * LIGHTER);
                 let search = Search::new(&band, &freedom, &draft, self.planner.legality);
                 // A band that hardly counts gets one choice for all calls.
-                let choices = if is_light { search.rank(&self.specimens[..1], 1) } else { search.rank(self.specimens, self.depth) };
+                let choices = if is_light {
+                    search.rank(&self.specimens[..1], 1)
+                } else {
+                    search.rank(self.specimens, self.depth)
+                };
                 ranked.push(Ranked { key, band: Rc::new(band), choices });
                 ranked.len() - 1
             });
@@ -177,11 +226,23 @@ impl Builder<'_> {
         Some(Candidate { directives: draft.directives, parts })
     }
 
-    fn freedom(&self, tree: &Nest, path: &[&Loop], first_free: usize, first_movable: usize) -> Freedom {
+    fn freedom(
+        &self,
+        tree: &Nest,
+        path: &[&Loop],
+        first_free: usize,
+        first_movable: usize,
+    ) -> Freedom {
         let Planner { isa, request, .. } = *self.planner;
-        let has_lanes_inside = |target: &Loop| loops(&target.body).iter().any(|inner| inner.item.form.vector.is_some());
+        let has_lanes_inside = |target: &Loop| {
+            loops(&target.body).iter().any(|inner| inner.item.form.vector.is_some())
+        };
         let lanes = |(at, inner): (usize, &&Loop)| {
-            if at < first_free || has_lanes_inside(inner) { 1 } else { usable_lanes(tree, inner, isa, request.fp) }
+            if at < first_free || has_lanes_inside(inner) {
+                1
+            } else {
+                usable_lanes(tree, inner, isa, request.fp)
+            }
         };
         let is_marked = path.iter().any(|inner| inner.form != LoopForm::default());
         Freedom {

@@ -61,7 +61,13 @@ impl Choice {
 
     /// Adds to `draft` what turns the band into this choice. `ids` are its loops in the draft, and
     /// those from `first_free` on are ours.
-    pub fn write(&self, band: &Band, ids: &[LoopId], first_free: usize, draft: &mut Draft) -> Option<()> {
+    pub fn write(
+        &self,
+        band: &Band,
+        ids: &[LoopId],
+        first_free: usize,
+        draft: &mut Draft,
+    ) -> Option<()> {
         let mut ids = ids.to_vec();
         let mut order: Vec<_> = self.order.iter().map(|&at| ids[at]).collect();
         let mut pack_before = order.get(first_free).copied();
@@ -74,7 +80,8 @@ impl Choice {
                 blocks.push(ids[innermost]);
                 ids[innermost] = draft.stripmine(ids[innermost], depth, "in")?;
             }
-            let inside = |&at: &usize| if at == vector { vec![within, ids[at]] } else { vec![ids[at]] };
+            let inside =
+                |&at: &usize| if at == vector { vec![within, ids[at]] } else { vec![ids[at]] };
             let inner: Vec<_> = self.order[first_free..].iter().flat_map(inside).collect();
             pack_before = inner.first().copied();
             order = [&order[..first_free], &blocks, &inner].concat();
@@ -83,7 +90,11 @@ impl Choice {
         for &at in &self.order {
             let (name, given) = (draft.name(ids[at]), &band.loops[at].form);
             if self.vector == Some(at) && given.vector.is_none() {
-                draft.push(Directive::Vectorize { target: name.clone(), width: None, tail: self.tail })?;
+                draft.push(Directive::Vectorize {
+                    target: name.clone(),
+                    width: None,
+                    tail: self.tail,
+                })?;
             }
             if self.jams[at] != given.jam {
                 draft.push(Directive::Jam(name.clone(), self.jams[at]))?;
@@ -92,8 +103,13 @@ impl Choice {
                 draft.push(Directive::Unroll(name, self.unrolls[at]))?;
             }
         }
-        for array in self.packs.iter().filter(|array| band.loops.iter().all(|inner| !inner.form.packs.contains(array))) {
-            let (array, before) = (draft.tree.arrays[*array].name.clone(), draft.name(pack_before?));
+        for array in self
+            .packs
+            .iter()
+            .filter(|array| band.loops.iter().all(|inner| !inner.form.packs.contains(array)))
+        {
+            let (array, before) =
+                (draft.tree.arrays[*array].name.clone(), draft.name(pack_before?));
             draft.push(Directive::Pack { array, before })?;
         }
         Some(())
@@ -122,8 +138,15 @@ impl Draft {
 
     /// Returns the new inner loop, whose name is that of the source loop with `suffix`.
     pub fn stripmine(&mut self, id: LoopId, size: u32, suffix: &str) -> Option<LoopId> {
-        let stem = self.tree.loops[id].name.trim_start_matches("r#").split('_').find(|word| !word.is_empty()).unwrap_or("loop");
-        let mut names = (1..).map(|n| if n == 1 { format!("{stem}_{suffix}") } else { format!("{stem}_{suffix}{n}") });
+        let stem = self.tree.loops[id]
+            .name
+            .trim_start_matches("r#")
+            .split('_')
+            .find(|word| !word.is_empty())
+            .unwrap_or("loop");
+        let mut names = (1..).map(|n| {
+            if n == 1 { format!("{stem}_{suffix}") } else { format!("{stem}_{suffix}{n}") }
+        });
         let name = names.find(|name| self.tree.loops.iter().all(|(_, info)| info.name != *name))?;
         self.push(Directive::Stripmine(self.name(id), size, name.clone()))?;
         self.tree.loops.iter().find(|(_, info)| info.name == name).map(|(inner, _)| inner)
@@ -132,7 +155,8 @@ impl Draft {
     /// Puts the loops of one band in this order, naming those from the first that moves.
     fn order(&mut self, wanted: &[LoopId]) -> Option<()> {
         let all = loops(&self.tree.body);
-        let present: Vec<_> = all.iter().map(|found| found.item.id).filter(|id| wanted.contains(id)).collect();
+        let present: Vec<_> =
+            all.iter().map(|found| found.item.id).filter(|id| wanted.contains(id)).collect();
         let settled = wanted.iter().zip(&present).take_while(|(a, b)| a == b).count();
         if settled == wanted.len() {
             return Some(());

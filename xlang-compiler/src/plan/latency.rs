@@ -1,6 +1,8 @@
 //! Measures the chain of operations that links one iteration of a loop to the next.
 
-use crate::ir::{ArrayId, BinaryOp, Effect, Expr, ExprKind, LocalId, LoopId, Nest, Place, Poly, Stmt, UnaryOp};
+use crate::ir::{
+    ArrayId, BinaryOp, Effect, Expr, ExprKind, LocalId, LoopId, Nest, Place, Poly, Stmt, UnaryOp,
+};
 
 #[derive(PartialEq)]
 enum Location {
@@ -17,17 +19,29 @@ pub fn recurrence(nest: &Nest, body: &[&Stmt], id: LoopId) -> f32 {
         let shifted = |poly: &Poly| poly.substitute(id, &(Poly::from(id) + iteration));
         let locate = |place: &Place| match place {
             Place::Local(local) => Location::Local(*local),
-            Place::Element(access) => Location::Element(access.array, access.row.as_ref().map(shifted), shifted(&access.index)),
+            Place::Element(access) => Location::Element(
+                access.array,
+                access.row.as_ref().map(shifted),
+                shifted(&access.index),
+            ),
         };
         // A local that the loop declares starts afresh.
-        let source_depth = nest.stmts[body[0].id].loops.iter().zip(&body[0].origin).position(|(_, origin)| origin.mentions(id));
+        let source_depth = nest.stmts[body[0].id]
+            .loops
+            .iter()
+            .zip(&body[0].origin)
+            .position(|(_, origin)| origin.mentions(id));
         ready.retain(|(location, _)| !matches!(location, Location::Local(local) if source_depth.is_some_and(|at| at < nest.locals[*local].depth)));
         let mut times = Vec::new();
         for stmt in body {
             let Effect::Assign(place, _) = &stmt.effect else { continue };
             let written_at = |place: &Place| {
                 let location = locate(place);
-                ready.iter().rev().find(|(other, _)| *other == location).map_or(0.0, |&(_, time)| time)
+                ready
+                    .iter()
+                    .rev()
+                    .find(|(other, _)| *other == location)
+                    .map_or(0.0, |&(_, time)| time)
             };
             let time = stmt.exprs().map(|expr| finish(expr, &written_at)).fold(0.0, f32::max);
             ready.push((locate(place), time));
@@ -42,8 +56,12 @@ fn finish(expr: &Expr, written_at: &impl Fn(&Place) -> f32) -> f32 {
     let cycles = match &expr.kind {
         ExprKind::Read(place) => return written_at(place),
         ExprKind::Const(_) | ExprKind::Input(_) | ExprKind::Index(_) => return 0.0,
-        ExprKind::Call(..) | ExprKind::Unary(UnaryOp::Method(_), _) | ExprKind::Binary(BinaryOp::Method(_), _) => 40.0,
-        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _) | ExprKind::Unary(UnaryOp::Sqrt, _) => 15.0,
+        ExprKind::Call(..)
+        | ExprKind::Unary(UnaryOp::Method(_), _)
+        | ExprKind::Binary(BinaryOp::Method(_), _) => 40.0,
+        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _) | ExprKind::Unary(UnaryOp::Sqrt, _) => {
+            15.0
+        }
         ExprKind::MulAdd(_) | ExprKind::Binary(BinaryOp::Mul, _) => 4.0,
         ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, _) if expr.ty.is_float() => 6.0,
         _ if expr.ty.is_float() => 3.0,

@@ -64,18 +64,35 @@ impl Planner<'_> {
         let directives = start.scheduled.schedule.0.clone();
         let given = Candidate::given(&start.tree, directives.clone());
         let specimens = Specimen::spread(&given.loop_sizes(), count);
-        let is_mark = |directive: &Directive| matches!(directive, Directive::Unroll(..) | Directive::Jam(..) | Directive::Vectorize { .. });
+        let is_mark = |directive: &Directive| {
+            matches!(
+                directive,
+                Directive::Unroll(..) | Directive::Jam(..) | Directive::Vectorize { .. }
+            )
+        };
         let order = if directives.iter().all(is_mark) { Order::Free } else { Order::Fixed };
-        let builder = Builder { planner: self, specimens: &specimens, depth: count.div_ceil(specimens.len()) + usize::from(count > 1), order };
+        let builder = Builder {
+            planner: self,
+            specimens: &specimens,
+            depth: count.div_ceil(specimens.len()) + usize::from(count > 1),
+            order,
+        };
 
         let base = Draft { directives, tree: start.tree.clone(), isa: self.isa };
         let mut candidates = builder.candidates(&base, Sharing::Nobody);
         if self.isa.machine().has_fma && given.parts.len() <= MAX_REGROUPED_BANDS {
-            let holds_loops = |body: &[Node]| body.iter().filter(|node| matches!(node, Node::Loop(_))).count() > 1;
+            let holds_loops = |body: &[Node]| {
+                body.iter().filter(|node| matches!(node, Node::Loop(_))).count() > 1
+            };
             if loops(&base.tree.body).iter().any(|found| holds_loops(&found.item.body)) {
                 candidates.extend(builder.candidates(&base, Sharing::First));
             }
-            for regrouped in base.directives.is_empty().then(|| regroup::regroupings(&base, self.legality)).unwrap_or_default() {
+            for regrouped in base
+                .directives
+                .is_empty()
+                .then(|| regroup::regroupings(&base, self.legality))
+                .unwrap_or_default()
+            {
                 candidates.extend(builder.candidates(&regrouped, Sharing::Nobody));
             }
         }
@@ -90,26 +107,48 @@ impl Planner<'_> {
     }
 
     /// Picks, again and again, the candidate that does most for the specimens that are served worst.
-    fn portfolio(&self, candidates: Vec<Candidate>, specimens: &[Specimen], count: usize) -> Vec<Plan> {
-        let price = |candidate: &Candidate| specimens.iter().map(|specimen| candidate.cycles(specimen).value()).collect::<Vec<_>>();
-        let mut left: Vec<_> = candidates.into_iter().map(|candidate| (price(&candidate), candidate)).collect();
+    fn portfolio(
+        &self,
+        candidates: Vec<Candidate>,
+        specimens: &[Specimen],
+        count: usize,
+    ) -> Vec<Plan> {
+        let price = |candidate: &Candidate| {
+            specimens.iter().map(|specimen| candidate.cycles(specimen).value()).collect::<Vec<_>>()
+        };
+        let mut left: Vec<_> =
+            candidates.into_iter().map(|candidate| (price(&candidate), candidate)).collect();
         let mut served = vec![f32::MAX; specimens.len()];
         let mut plans: Vec<Plan> = Vec::new();
         while plans.len() < count {
             let regret = |costs: &[f32]| -> f32 {
                 let each = costs.iter().zip(&served).zip(specimens);
-                each.map(|((cost, served), specimen)| specimen.weight * cost.min(*served).ln()).sum()
+                each.map(|((cost, served), specimen)| specimen.weight * cost.min(*served).ln())
+                    .sum()
             };
-            let nearest = |costs: &[f32]| costs.iter().zip(&served).map(|(cost, served)| cost / served).fold(f32::MAX, f32::min);
+            let nearest = |costs: &[f32]| {
+                costs
+                    .iter()
+                    .zip(&served)
+                    .map(|(cost, served)| cost / served)
+                    .fold(f32::MAX, f32::min)
+            };
             left.retain(|(costs, _)| nearest(costs) <= REDUNDANT);
             // Of equals the first wins, and candidates come in the order of their ranks.
-            let Some(at) = (0..left.len()).min_by(|&a, &b| regret(&left[a].0).total_cmp(&regret(&left[b].0))) else { break };
+            let Some(at) =
+                (0..left.len()).min_by(|&a, &b| regret(&left[a].0).total_cmp(&regret(&left[b].0)))
+            else {
+                break;
+            };
             let (costs, candidate) = left.remove(at);
             if plans.iter().all(|plan| plan.scheduled.schedule.0 != candidate.directives)
                 && let Some(scheduled) = self.scheduler.run(&Schedule(candidate.directives.clone()))
             {
                 served.iter_mut().zip(costs).for_each(|(served, cost)| *served = served.min(cost));
-                plans.push(Plan { cost: Number::emit(&candidate.cycles(&Unknown), &scheduled.nest), scheduled });
+                plans.push(Plan {
+                    cost: Number::emit(&candidate.cycles(&Unknown), &scheduled.nest),
+                    scheduled,
+                });
             }
         }
         plans

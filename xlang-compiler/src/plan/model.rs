@@ -52,8 +52,18 @@ struct Price {
 }
 
 /// `trips` holds the trip count of each loop, and `first_free` is where cache blocks would start.
-pub fn cycles(band: &Band, choice: &Choice, first_free: usize, trips: &[Number], sizes: &dyn Sizes) -> Number {
-    let mut levels: Vec<_> = choice.order.iter().map(|&position| Level { position, step: choice.block(position) }).collect();
+pub fn cycles(
+    band: &Band,
+    choice: &Choice,
+    first_free: usize,
+    trips: &[Number],
+    sizes: &dyn Sizes,
+) -> Number {
+    let mut levels: Vec<_> = choice
+        .order
+        .iter()
+        .map(|&position| Level { position, step: choice.block(position) })
+        .collect();
     if let (Some(blocking), Some(vector)) = (choice.blocking, choice.vector) {
         let columns = Level { position: vector, step: blocking.panels * choice.block(vector) };
         let depth = blocking.depth.map(|step| Level { position: choice.innermost(), step });
@@ -72,15 +82,23 @@ pub fn cycles(band: &Band, choice: &Choice, first_free: usize, trips: &[Number],
 /// The vector registers that the innermost loop keeps busy.
 pub fn registers(band: &Band, choice: &Choice) -> u32 {
     let (innermost, all) = (choice.innermost(), (1 << band.depth()) - 1);
-    let tile = |varies: Loops| (0..band.depth()).filter(|&at| has(varies, at)).map(|at| choice.jams[at]).product::<u32>();
+    let tile = |varies: Loops| {
+        (0..band.depth()).filter(|&at| has(varies, at)).map(|at| choice.jams[at]).product::<u32>()
+    };
     let copies = |varies: Loops| match (choice.vector, folded_parts(band, choice)) {
-        (Some(vector), Some(parts)) if has(varies, vector) && tile(varies) > choice.jams[vector] => {
+        (Some(vector), Some(parts))
+            if has(varies, vector) && tile(varies) > choice.jams[vector] =>
+        {
             let rows = tile(varies) / choice.jams[vector];
             tile(varies) - rows + rows.div_ceil(parts)
         }
         _ => tile(varies),
     };
-    let mut held: u32 = band.accumulators.iter().map(|&home| copies(home | choice.vector.map_or(0, |at| 1 << at))).sum();
+    let mut held: u32 = band
+        .accumulators
+        .iter()
+        .map(|&home| copies(home | choice.vector.map_or(0, |at| 1 << at)))
+        .sum();
     let mut shared = Vec::new();
     for reference in band.references.iter().filter(|reference| reference.within == all) {
         let count = reference.reads.max(1) * copies(reference.varies);
@@ -104,7 +122,8 @@ pub fn registers(band: &Band, choice: &Choice) -> u32 {
 /// How many tails share a vector, if they do.
 pub fn folded_parts(band: &Band, choice: &Choice) -> Option<u32> {
     let tail = band.loops[choice.vector?].extent.constant()? % choice.lanes;
-    (choice.tail == Tail::Fold && tail > 0 && tail * 2 <= choice.lanes).then(|| (choice.lanes / tail.next_power_of_two()).min(MAX_PARTS))
+    (choice.tail == Tail::Fold && tail > 0 && tail * 2 <= choice.lanes)
+        .then(|| (choice.lanes / tail.next_power_of_two()).min(MAX_PARTS))
 }
 
 /// Whether the lanes of the reference lie in different rows.
@@ -127,7 +146,8 @@ fn columns(choice: &Choice, reference: &Reference) -> u32 {
         Unroll::By(factor) => factor,
         Unroll::Full => 4,
     };
-    let along_row = (0..reference.strides.len()).filter(|&at| reference.strides[at] == Stride::Unit);
+    let along_row =
+        (0..reference.strides.len()).filter(|&at| reference.strides[at] == Stride::Unit);
     let most = along_row.map(|at| choice.jams[at] * unrolled(at)).max().unwrap_or(1);
     1 << most.min(choice.lanes).min(8).ilog2()
 }
@@ -139,20 +159,32 @@ impl Model<'_> {
         let is_constant = self.band.loops[position].extent.constant().is_some();
         if choice.vector != Some(position) {
             let jam = choice.jams[position];
-            return (trips.clone(), if is_constant { trips.blocks(jam) } else { trips.cascade(jam) });
+            return (
+                trips.clone(),
+                if is_constant { trips.blocks(jam) } else { trips.cascade(jam) },
+            );
         }
         let (units, blocks) = (trips.blocks(choice.lanes), trips.blocks(choice.block(position)));
         if choice.tail == Tail::Scalar {
             // The last vector's lanes run one by one, and four at a time if there is a loop inside.
             let spare = units.clone() * choice.lanes as f32 - trips;
-            let scalars = spare.if_at_most(&Number::ZERO, Number::ZERO, Number::Known(choice.lanes as f32 - 1.0) - &spare);
+            let scalars = spare.if_at_most(
+                &Number::ZERO,
+                Number::ZERO,
+                Number::Known(choice.lanes as f32 - 1.0) - &spare,
+            );
             return (units + scalars.clone() * 0.4, blocks + scalars * 0.4);
         }
         match folded_parts(self.band, choice) {
             Some(parts) => {
-                let rows: u32 = (0..choice.jams.len()).filter(|&at| at != position).map(|at| choice.jams[at]).product();
+                let rows: u32 = (0..choice.jams.len())
+                    .filter(|&at| at != position)
+                    .map(|at| choice.jams[at])
+                    .product();
                 // A blend for each row takes the place of an operation.
-                let share = (rows.div_ceil(parts) as f32 + (rows - rows.div_ceil(parts)) as f32 * SHUFFLE * 0.5) / rows as f32;
+                let share = (rows.div_ceil(parts) as f32
+                    + (rows - rows.div_ceil(parts)) as f32 * SHUFFLE * 0.5)
+                    / rows as f32;
                 (units - (1.0 - share), blocks)
             }
             None => (units, blocks),
@@ -162,13 +194,19 @@ impl Model<'_> {
     /// How often something runs that stands `within` some loops and `varies` with some. It moves out
     /// of the loops inside the last one that it varies with.
     fn count(&self, within: Loops, varies: Loops) -> Number {
-        let last = self.levels.iter().rposition(|level| has(varies, level.position)).map_or(0, |at| at + 1);
+        let last = self
+            .levels
+            .iter()
+            .rposition(|level| has(varies, level.position))
+            .map_or(0, |at| at + 1);
         let mut count = Number::ONE;
         for position in (0..self.band.depth()).filter(|&at| has(within, at)) {
             let entered = self.levels[..last].iter().rev().find(|level| level.position == position);
             count = match entered {
                 _ if has(varies, position) => count * &self.units[position],
-                Some(level) if level.step == self.choice.block(position) => count * &self.blocks[position],
+                Some(level) if level.step == self.choice.block(position) => {
+                    count * &self.blocks[position]
+                }
                 Some(level) => count * self.trips[position].blocks(level.step),
                 None => count,
             };
@@ -180,18 +218,26 @@ impl Model<'_> {
     fn movement(&self, reference: &Reference) -> (f32, f32) {
         let choice = self.choice;
         let lanes = choice.lanes as f32;
-        let Some(vector) = choice.vector.filter(|&at| has(reference.varies, at)) else { return (1.0, 0.0) };
+        let Some(vector) = choice.vector.filter(|&at| has(reference.varies, at)) else {
+            return (1.0, 0.0);
+        };
         match reference.strides[vector] {
             _ if choice.packs.contains(&reference.array) => (1.0, 0.0),
             // A whole cache line that is not aligned is two.
             Stride::Unit => {
-                let is_aligned = |stride: &Stride| matches!(stride, Stride::Zero | Stride::Unit) || matches!(stride, Stride::Constant(size) if size % choice.lanes == 0);
-                let is_aligned = reference.strides.iter().all(is_aligned) && reference.reads <= 1 && reference.dimensions.iter().all(|set| set.count_ones() == 1);
+                let is_aligned = |stride: &Stride| {
+                    matches!(stride, Stride::Zero | Stride::Unit)
+                        || matches!(stride, Stride::Constant(size) if size % choice.lanes == 0)
+                };
+                let is_aligned = reference.strides.iter().all(is_aligned)
+                    && reference.reads <= 1
+                    && reference.dimensions.iter().all(|set| set.count_ones() == 1);
                 (if is_aligned { 1.0 } else { 1.0 + lanes * reference.bytes as f32 / 100.0 }, 0.0)
             }
-            Stride::Constant(fields) if i128::from(fields) <= MAX_FIELDS => {
-                (fields as f32 / reference.reads.max(reference.writes).min(fields) as f32, fields as f32 - 1.0)
-            }
+            Stride::Constant(fields) if i128::from(fields) <= MAX_FIELDS => (
+                fields as f32 / reference.reads.max(reference.writes).min(fields) as f32,
+                fields as f32 - 1.0,
+            ),
             _ if is_transposed(choice, reference) => {
                 let columns = columns(choice, reference);
                 (lanes / columns as f32, lanes / columns as f32 - 1.0 + columns.ilog2() as f32)
@@ -205,18 +251,35 @@ impl Model<'_> {
         for reference in &self.band.references {
             let (moves, shuffles) = self.movement(reference);
             let mut reads = reference.reads as f32;
-            for at in (0..self.band.depth()).filter(|&at| has(reference.varies, at) && choice.vector != Some(at) && reference.reads > 0) {
-                let (jam, new) = (choice.jams[at] as f32, reference.new_reads[at] as f32 / reference.reads as f32);
+            for at in (0..self.band.depth()).filter(|&at| {
+                has(reference.varies, at) && choice.vector != Some(at) && reference.reads > 0
+            }) {
+                let (jam, new) = (
+                    choice.jams[at] as f32,
+                    reference.new_reads[at] as f32 / reference.reads as f32,
+                );
                 reads *= (1.0 + (jam - 1.0) * new) / jam;
             }
             let writes = reference.writes.min(reference.reads.max(1)) as f32;
-            let (loads, stores, shuffles) = (reads * moves, writes * moves, (reads + writes) * shuffles);
+            let (loads, stores, shuffles) =
+                (reads * moves, writes * moves, (reads + writes) * shuffles);
             let instructions = (reads + writes) * moves.floor() + shuffles;
-            prices.push((reference.within, reference.varies, Price { loads, stores, multiplies: shuffles * SHUFFLE, instructions }));
+            prices.push((
+                reference.within,
+                reference.varies,
+                Price { loads, stores, multiplies: shuffles * SHUFFLE, instructions },
+            ));
         }
         for work in &self.band.work {
-            let lanes = choice.vector.filter(|&at| has(work.varies, at)).map_or(1.0, |_| choice.lanes as f32 * 1.1);
-            let price = Price { multiplies: work.vector + work.scalar * lanes, instructions: work.count, ..Price::default() };
+            let lanes = choice
+                .vector
+                .filter(|&at| has(work.varies, at))
+                .map_or(1.0, |_| choice.lanes as f32 * 1.1);
+            let price = Price {
+                multiplies: work.vector + work.scalar * lanes,
+                instructions: work.count,
+                ..Price::default()
+            };
             prices.push((work.within, work.varies, price));
         }
         prices
@@ -246,7 +309,10 @@ impl Model<'_> {
     /// The front end's cycles for counting, branching and setting up addresses.
     fn control(&self) -> Number {
         let (mut runs, mut instructions) = (Number::ONE, Number::ZERO);
-        let rows: u32 = (0..self.band.depth()).filter(|&at| self.choice.vector != Some(at)).map(|at| self.choice.jams[at]).product();
+        let rows: u32 = (0..self.band.depth())
+            .filter(|&at| self.choice.vector != Some(at))
+            .map(|at| self.choice.jams[at])
+            .product();
         for &position in &self.choice.order {
             let is_constant = self.band.loops[position].extent.constant().is_some();
             let (to_enter, to_repeat) = match self.choice.unrolls[position] {
@@ -269,7 +335,11 @@ impl Model<'_> {
             let recurrence = self.band.loops[position].recurrence;
             if recurrence > 0.0 && level + 2 >= depth {
                 // Jammed copies follow each other down the chain, but jammed vectors have their own.
-                let links = if self.choice.vector == Some(position) { &self.blocks[position] } else { &self.trips[position] };
+                let links = if self.choice.vector == Some(position) {
+                    &self.blocks[position]
+                } else {
+                    &self.trips[position]
+                };
                 let mut chain = links.clone() * recurrence;
                 if level + 1 < depth {
                     chain = chain + self.blocks[position].clone() * FORWARDING_CYCLES;
@@ -284,11 +354,19 @@ impl Model<'_> {
     fn packing(&self, first_free: usize) -> Number {
         let mut cycles = Number::ZERO;
         let outer = self.choice.order[..first_free].iter().fold(0, |set, at| set | 1 << at);
-        for reference in self.band.references.iter().filter(|reference| self.choice.packs.contains(&reference.array)) {
+        for reference in self
+            .band
+            .references
+            .iter()
+            .filter(|reference| self.choice.packs.contains(&reference.array))
+        {
             let copied = (0..self.band.depth()).filter(|&at| has(reference.varies | outer, at));
-            let is_transposed = self.choice.vector.is_some_and(|at| reference.strides[at] != Stride::Unit);
+            let is_transposed =
+                self.choice.vector.is_some_and(|at| reference.strides[at] != Stride::Unit);
             let per_vector = if is_transposed { 5.0 } else { 3.0 } * reference.reads as f32;
-            cycles = cycles + copied.fold(Number::Known(per_vector), |count, at| count * &self.units[at]) + PACK_CYCLES;
+            cycles = cycles
+                + copied.fold(Number::Known(per_vector), |count, at| count * &self.units[at])
+                + PACK_CYCLES;
         }
         cycles
     }

@@ -73,7 +73,9 @@ impl Operator {
             Operator::Min => a.min(b),
             Operator::Max => a.max(b),
             Operator::Blocks => (a / b).ceil(),
-            Operator::Cascade => (a.ceil() / b).floor() + ((a.ceil() % b) as u32).count_ones() as f32,
+            Operator::Cascade => {
+                (a.ceil() / b).floor() + ((a.ceil() % b) as u32).count_ones() as f32
+            }
             Operator::IfAtMost => unreachable!("it has four operands"),
         }
     }
@@ -115,8 +117,17 @@ impl Number {
 
     pub fn if_at_most(&self, limit: &Number, then: Number, otherwise: Number) -> Number {
         match (self, limit) {
-            (Number::Known(value), Number::Known(limit)) => if value <= limit { then } else { otherwise },
-            _ => Number::Open(Rc::new(Formula::Apply(Operator::IfAtMost, vec![self.clone(), limit.clone(), then, otherwise]))),
+            (Number::Known(value), Number::Known(limit)) => {
+                if value <= limit {
+                    then
+                } else {
+                    otherwise
+                }
+            }
+            _ => Number::Open(Rc::new(Formula::Apply(
+                Operator::IfAtMost,
+                vec![self.clone(), limit.clone(), then, otherwise],
+            ))),
         }
     }
 
@@ -127,7 +138,8 @@ impl Number {
 
     /// An `f32` expression over the parameters, in which each part is computed once.
     pub fn emit(&self, nest: &Nest) -> TokenStream {
-        let mut steps = Steps { nest, seen: Vec::new(), keys: Vec::new(), code: TokenStream::new() };
+        let mut steps =
+            Steps { nest, seen: Vec::new(), keys: Vec::new(), code: TokenStream::new() };
         let result = steps.term(self).into_token_stream();
         let code = steps.code;
         quote!({ #code #result })
@@ -169,15 +181,19 @@ impl<'a> Steps<'a> {
             Number::Known(value) => return Term::Constant(*value),
             Number::Open(formula) => formula,
         };
-        if let Some(&(_, term)) = self.seen.iter().find(|(other, _)| *other == Rc::as_ptr(formula)) {
+        if let Some(&(_, term)) = self.seen.iter().find(|(other, _)| *other == Rc::as_ptr(formula))
+        {
             return term;
         }
         let key = match &**formula {
             Formula::Size(poly) => Key::Size(poly),
             Formula::Cache(level) => Key::Cache(*level),
-            Formula::Apply(operator, operands) => Key::Apply(*operator, operands.iter().map(|operand| self.term(operand)).collect()),
+            Formula::Apply(operator, operands) => {
+                Key::Apply(*operator, operands.iter().map(|operand| self.term(operand)).collect())
+            }
         };
-        let term = Term::Step(self.keys.iter().position(|other| *other == key).unwrap_or(self.keys.len()));
+        let term =
+            Term::Step(self.keys.iter().position(|other| *other == key).unwrap_or(self.keys.len()));
         if term == Term::Step(self.keys.len()) {
             let value = self.expression(&key);
             self.code.extend(quote!(let #term = #value;));
@@ -191,7 +207,13 @@ impl<'a> Steps<'a> {
         let (operator, operands) = match key {
             Key::Size(poly) => {
                 let terms = poly.terms().iter().map(|(factors, coefficient)| {
-                    let params = factors.iter().filter_map(|&sym| if let Sym::Param(id) = sym { Some(names::param(self.nest, id)) } else { None });
+                    let params = factors.iter().filter_map(|&sym| {
+                        if let Sym::Param(id) = sym {
+                            Some(names::param(self.nest, id))
+                        } else {
+                            None
+                        }
+                    });
                     let coefficient = Term::Constant(*coefficient as f32);
                     quote!(#coefficient #(* #params as f32)*)
                 });
@@ -210,7 +232,7 @@ impl<'a> Steps<'a> {
             Operator::Min => quote!(rt::estimate::min(#a, #b)),
             Operator::Max => quote!(rt::estimate::max(#a, #b)),
             Operator::Blocks => quote!(rt::estimate::blocks(#a, #b)),
-            Operator::Cascade => quote!(rt::estimate::cascade(#a, #b)),
+            Operator::Cascade => quote!(rt::estimate::cascade(#a, #b as u32)),
             Operator::IfAtMost => {
                 let (then, otherwise) = (operands[2], operands[3]);
                 quote!(if #a <= #b { #then } else { #otherwise })

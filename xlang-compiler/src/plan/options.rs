@@ -37,11 +37,17 @@ fn orders(band: &Band, first: usize) -> Vec<Vec<usize>> {
     let start = first.max(depth.saturating_sub(PERMUTED));
     let mut permutations = vec![(0..start).collect::<Vec<_>>()];
     for position in start..depth {
-        let insert = |order: &Vec<usize>, at: usize| [&order[..at], &[position], &order[at..]].concat();
-        permutations = permutations.iter().flat_map(|order| (start..=position).rev().map(|at| insert(order, at))).collect();
+        let insert =
+            |order: &Vec<usize>, at: usize| [&order[..at], &[position], &order[at..]].concat();
+        permutations = permutations
+            .iter()
+            .flat_map(|order| (start..=position).rev().map(|at| insert(order, at)))
+            .collect();
     }
     orders.extend(permutations.into_iter().skip(1));
-    orders.retain(|order| band.scopes.iter().all(|&scope| order[..scope].iter().all(|&at| at < scope)));
+    orders.retain(|order| {
+        band.scopes.iter().all(|&scope| order[..scope].iter().all(|&at| at < scope))
+    });
     orders
 }
 
@@ -49,7 +55,8 @@ fn orders(band: &Band, first: usize) -> Vec<Vec<usize>> {
 pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
     let given = Choice::given(band);
     let is_decided = band.loops.iter().any(|inner| inner.form.vector.is_some());
-    let candidates = (freedom.first_free..band.depth()).filter(|&at| freedom.lanes[at] > 1 && !is_decided);
+    let candidates =
+        (freedom.first_free..band.depth()).filter(|&at| freedom.lanes[at] > 1 && !is_decided);
     let vectors: Vec<_> = candidates.map(Some).chain([given.vector]).collect();
     let mut structures = Vec::new();
     for order in orders(band, freedom.first_movable) {
@@ -64,11 +71,18 @@ pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
             let packs = packable(band, &choice, freedom);
             if !packs.is_empty() {
                 let packed = Choice { packs, ..choice.clone() };
-                if level + 2 == order.len() && freedom.first_movable == freedom.first_free && level > freedom.first_free {
+                if level + 2 == order.len()
+                    && freedom.first_movable == freedom.first_free
+                    && level > freedom.first_free
+                {
                     let blocking = Some(Blocking { panels: 1, depth: None });
                     structures.push(Choice { blocking, ..packed.clone() });
                 }
-                if band.references.iter().any(|r| packed.packs.contains(&r.array) && r.strides[at] != Stride::Unit) {
+                if band
+                    .references
+                    .iter()
+                    .any(|r| packed.packs.contains(&r.array) && r.strides[at] != Stride::Unit)
+                {
                     structures.push(packed);
                 }
             }
@@ -76,7 +90,9 @@ pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
         }
     }
     for choice in structures.iter_mut().filter(|_| !is_decided) {
-        let is_strided = |r: &Reference| r.within.count_ones() as usize == band.depth() && model::is_across_rows(choice, r);
+        let is_strided = |r: &Reference| {
+            r.within.count_ones() as usize == band.depth() && model::is_across_rows(choice, r)
+        };
         if band.references.iter().any(is_strided) || !freedom.isa.machine().has_masked_moves {
             choice.tail = Tail::Scalar;
         }
@@ -94,9 +110,13 @@ fn packable(band: &Band, choice: &Choice, freedom: &Freedom) -> Vec<ArrayId> {
             && reference.dimensions.iter().all(|set| set.count_ones() == 1)
             && reference.reads <= 4
             && outer.iter().any(|&at| !has(reference.varies, at))
-            && band.references.iter().all(|other| other.array != reference.array || other.writes == 0)
+            && band
+                .references
+                .iter()
+                .all(|other| other.array != reference.array || other.writes == 0)
     };
-    let mut arrays: Vec<_> = band.references.iter().filter(is_reused).map(|reference| reference.array).collect();
+    let mut arrays: Vec<_> =
+        band.references.iter().filter(is_reused).map(|reference| reference.array).collect();
     arrays.dedup();
     arrays
 }
@@ -109,13 +129,18 @@ fn factors(band: &Band, choice: &Choice, freedom: &Freedom, at: usize, wanted: &
     }
     let extent = &band.loops[at].extent;
     let most = wanted.iter().copied().max().unwrap_or(1);
-    let Some(units) = extent.limit().map(|trips| trips.div_ceil(choice.lanes_of(at))) else { return wanted.to_vec() };
+    let Some(units) = extent.limit().map(|trips| trips.div_ceil(choice.lanes_of(at))) else {
+        return wanted.to_vec();
+    };
     if extent.constant().is_none() || wanted.len() <= 2 {
         let mut fitted: Vec<_> = wanted.iter().map(|&factor| factor.min(units)).collect();
         fitted.dedup();
         return fitted;
     }
-    let is_even = |&factor: &u32| units.div_ceil(units.div_ceil(factor)) == factor || factor % 4 == 0 && choice.vector != Some(at);
+    let is_even = |&factor: &u32| {
+        units.div_ceil(units.div_ceil(factor)) == factor
+            || factor % 4 == 0 && choice.vector != Some(at)
+    };
     (1..=(most + most / 2).min(units)).filter(is_even).collect()
 }
 
@@ -128,7 +153,13 @@ pub enum Effort {
 }
 
 /// The structure with each register tile that fits. Only loops that pass `may_jam` are jammed.
-pub fn tiles(band: &Band, structure: &Choice, freedom: &Freedom, effort: Effort, may_jam: &dyn Fn(usize) -> bool) -> Vec<Choice> {
+pub fn tiles(
+    band: &Band,
+    structure: &Choice,
+    freedom: &Freedom,
+    effort: Effort,
+    may_jam: &dyn Fn(usize) -> bool,
+) -> Vec<Choice> {
     let machine = freedom.isa.machine();
     let innermost = structure.innermost();
     let is_streaming = structure.vector == Some(innermost);
@@ -141,8 +172,15 @@ pub fn tiles(band: &Band, structure: &Choice, freedom: &Freedom, effort: Effort,
         Effort::Full if structure.vector.is_none() => (&[1], &[1, 2, 4, 8]),
         Effort::Full => (&[1, 2, 3, 4, 6, 8], &[1, 2, 4, 6, 8]),
     };
-    let options = |at: usize, wanted: &[u32]| factors(band, structure, freedom, at, if may_jam(at) { wanted } else { &[1] });
-    let others = structure.order.iter().rev().copied().filter(|&at| at != innermost && structure.vector != Some(at));
+    let options = |at: usize, wanted: &[u32]| {
+        factors(band, structure, freedom, at, if may_jam(at) { wanted } else { &[1] })
+    };
+    let others = structure
+        .order
+        .iter()
+        .rev()
+        .copied()
+        .filter(|&at| at != innermost && structure.vector != Some(at));
     let others: Vec<_> = others.take(2).collect();
     let mut tiles = vec![structure.clone()];
     let mut vary = |at: usize, factors: Vec<u32>, allows: &dyn Fn(&Choice, u32) -> bool| {
@@ -160,14 +198,18 @@ pub fn tiles(band: &Band, structure: &Choice, freedom: &Freedom, effort: Effort,
     for (nearness, &at) in others.iter().enumerate() {
         // Two outer loops are jammed only around a streaming one; their remainders multiply the code.
         let is_alone = |tile: &Choice, factor: u32| {
-            nearness == 0 || factor == band.loops[at].form.jam || tile.jams[others[0]] == 1 || is_streaming && factor <= 4
+            nearness == 0
+                || factor == band.loops[at].form.jam
+                || tile.jams[others[0]] == 1
+                || is_streaming && factor <= 4
         };
         vary(at, options(at, rows), &is_alone);
     }
     let mut finished = Vec::new();
     for tile in tiles {
         let is_untouched = (0..band.depth()).all(|at| tile.jams[at] == band.loops[at].form.jam);
-        let fits = |choice: &Choice| is_untouched || model::registers(band, choice) <= machine.registers;
+        let fits =
+            |choice: &Choice| is_untouched || model::registers(band, choice) <= machine.registers;
         finished.extend(finishes(band, tile, freedom).into_iter().filter(fits));
     }
     finished
@@ -176,26 +218,53 @@ pub fn tiles(band: &Band, structure: &Choice, freedom: &Freedom, effort: Effort,
 /// Instructions in one run of the innermost body.
 pub fn operations(band: &Band, choice: &Choice) -> f32 {
     let (all, innermost) = ((1 << band.depth()) - 1, choice.innermost());
-    let copies = |varies| (0..band.depth()).filter(|&at| has(varies, at)).map(|at| choice.jams[at] as f32).product::<f32>();
-    let moves = band.references.iter().filter(|reference| reference.within == all && has(reference.varies, innermost));
-    let moves: f32 = moves.map(|reference| (reference.reads + reference.writes) as f32 * copies(reference.varies)).sum();
-    moves + band.work.iter().filter(|work| work.within == all).map(|work| work.count * copies(work.varies)).sum::<f32>()
+    let copies = |varies| {
+        (0..band.depth())
+            .filter(|&at| has(varies, at))
+            .map(|at| choice.jams[at] as f32)
+            .product::<f32>()
+    };
+    let moves = band
+        .references
+        .iter()
+        .filter(|reference| reference.within == all && has(reference.varies, innermost));
+    let moves: f32 = moves
+        .map(|reference| (reference.reads + reference.writes) as f32 * copies(reference.varies))
+        .sum();
+    moves
+        + band
+            .work
+            .iter()
+            .filter(|work| work.within == all)
+            .map(|work| work.count * copies(work.varies))
+            .sum::<f32>()
 }
 
 /// Settles the tail, the unrolling and the cache blocks of a tile.
 fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
     let innermost = choice.innermost();
-    let is_ours = |at: usize| at >= freedom.first_free && band.loops[at].form.unroll == Unroll::By(1);
-    let across_rows = || band.references.iter().filter(|reference| model::is_across_rows(&choice, reference));
-    if is_ours(innermost) && across_rows().any(|reference| reference.strides[innermost] == Stride::Unit) {
+    let is_ours =
+        |at: usize| at >= freedom.first_free && band.loops[at].form.unroll == Unroll::By(1);
+    let across_rows =
+        || band.references.iter().filter(|reference| model::is_across_rows(&choice, reference));
+    if is_ours(innermost)
+        && across_rows().any(|reference| reference.strides[innermost] == Stride::Unit)
+    {
         choice.unrolls[innermost] = Unroll::By(choice.lanes.min(4));
     }
     if let (Some(_), Some(vector)) = (choice.blocking, choice.vector) {
-        let bytes = band.references.iter().filter(|r| choice.packs.contains(&r.array)).map(|r| r.bytes * r.reads).sum::<u32>().max(1);
+        let bytes = band
+            .references
+            .iter()
+            .filter(|r| choice.packs.contains(&r.array))
+            .map(|r| r.bytes * r.reads)
+            .sum::<u32>()
+            .max(1);
         let depth = (ROW_BYTES / bytes).next_power_of_two();
         let is_long = band.loops[innermost].extent.limit().is_none_or(|trips| trips > depth);
         let panels = (BLOCK_BYTES / (bytes * depth * choice.block(vector))).max(1);
-        choice.blocking = Some(Blocking { panels, depth: (is_long && band.scopes.is_empty()).then_some(depth) });
+        choice.blocking =
+            Some(Blocking { panels, depth: (is_long && band.scopes.is_empty()).then_some(depth) });
         return vec![choice];
     }
     let mut unrolled = choice.clone();
@@ -212,7 +281,10 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
         }
     }
     let mut finished = vec![unrolled];
-    if let Some(vector) = choice.vector.filter(|&at| choice.tail == Tail::Mask && band.loops[at].form.vector.is_none()) {
+    if let Some(vector) = choice
+        .vector
+        .filter(|&at| choice.tail == Tail::Mask && band.loops[at].form.vector.is_none())
+    {
         let folded = Choice { tail: Tail::Fold, ..finished[0].clone() };
         let has_rows = (0..band.depth()).any(|at| at != vector && choice.jams[at] > 1);
         if has_rows && model::folded_parts(band, &folded).is_some() {

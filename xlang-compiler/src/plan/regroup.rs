@@ -42,7 +42,11 @@ fn height(target: &Loop) -> usize {
 }
 
 fn arrays(target: &Loop) -> BTreeSet<ArrayId> {
-    statements(&target.body).iter().flat_map(|stmt| stmt.item.accesses()).map(|access| access.array).collect()
+    statements(&target.body)
+        .iter()
+        .flat_map(|stmt| stmt.item.accesses())
+        .map(|access| access.array)
+        .collect()
 }
 
 /// Gives each of several equally deep loops, or of statements that want different vector loops, its
@@ -51,18 +55,28 @@ fn split(draft: &mut Draft, attempt: &Attempt) {
     let ids: Vec<_> = loops(&draft.tree.body).iter().map(|found| found.item.id).collect();
     for id in ids.into_iter().rev() {
         let Some(target) = find_loop(&draft.tree.body, id) else { continue };
-        let tallest: Vec<_> = children(&target.body).filter(|inner| height(inner) + 1 == height(target)).collect();
+        let tallest: Vec<_> =
+            children(&target.body).filter(|inner| height(inner) + 1 == height(target)).collect();
         let is_carried = |place: &Place| match place {
-            Place::Element(access) => !access.index.mentions(id) && access.row.iter().all(|row| !row.mentions(id)),
+            Place::Element(access) => {
+                !access.index.mentions(id) && access.row.iter().all(|row| !row.mentions(id))
+            }
             Place::Local(_) => true,
         };
         let targets = || direct(target).filter_map(|stmt| stmt.target());
-        let has_temporary = direct(target).any(|stmt| matches!(stmt.target(), Some(Place::Local(_))) && stmt.reduction().is_none());
-        let is_mixed = tallest.is_empty() && targets().any(is_carried) && !targets().all(is_carried) && !has_temporary;
+        let has_temporary = direct(target).any(|stmt| {
+            matches!(stmt.target(), Some(Place::Local(_))) && stmt.reduction().is_none()
+        });
+        let is_mixed = tallest.is_empty()
+            && targets().any(is_carried)
+            && !targets().all(is_carried)
+            && !has_temporary;
         if tallest.len() < 2 && !is_mixed {
             continue;
         }
-        let shares_rows = height(target) == 2 && tallest.len() > 1 && !arrays(tallest[0]).is_disjoint(&arrays(tallest[1]));
+        let shares_rows = height(target) == 2
+            && tallest.len() > 1
+            && !arrays(tallest[0]).is_disjoint(&arrays(tallest[1]));
         attempt(draft, &|draft| {
             let rows = if shares_rows { draft.stripmine(id, STRIP, "in")? } else { id };
             draft.push(Directive::Fission(draft.name(rows)))
@@ -83,7 +97,8 @@ fn fuse(draft: &mut Draft, attempt: &Attempt) {
 fn fusable(nodes: &[Node], refused: &[(LoopId, LoopId)]) -> Option<(LoopId, LoopId)> {
     let here = nodes.windows(2).find_map(|pair| {
         let [Node::Loop(a), Node::Loop(b)] = pair else { return None };
-        let is_worthwhile = height(a) == height(b) && height(a) <= 2 && !arrays(a).is_disjoint(&arrays(b));
+        let is_worthwhile =
+            height(a) == height(b) && height(a) <= 2 && !arrays(a).is_disjoint(&arrays(b));
         (is_worthwhile && !refused.contains(&(a.id, b.id))).then_some((a.id, b.id))
     });
     here.or_else(|| children(nodes).find_map(|inner| fusable(&inner.body, refused)))
@@ -93,15 +108,24 @@ fn fusable(nodes: &[Node], refused: &[(LoopId, LoopId)]) -> Option<(LoopId, Loop
 fn flatten(draft: &mut Draft, attempt: &Attempt) {
     let ids: Vec<_> = loops(&draft.tree.body).iter().map(|found| found.item.id).collect();
     for id in ids.into_iter().rev() {
-        let Some([Node::Loop(inner)]) = find_loop(&draft.tree.body, id).map(|outer| outer.body.as_slice()) else { continue };
+        let Some([Node::Loop(inner)]) =
+            find_loop(&draft.tree.body, id).map(|outer| outer.body.as_slice())
+        else {
+            continue;
+        };
         let is_one_run = statements(&inner.body).iter().all(|stmt| {
             let length = Extent::of(inner.id, &stmt.item.domain, &[id, inner.id]);
-            let steps = |index: &Poly| index.coefficient(inner.id).map(|step| step * length.size()) == index.coefficient(id);
+            let steps = |index: &Poly| {
+                index.coefficient(inner.id).map(|step| step * length.size())
+                    == index.coefficient(id)
+            };
             stmt.item.accesses().all(|access| access.row.is_none() && steps(&access.index))
         });
         let inner = inner.id;
         if is_one_run {
-            attempt(draft, &|draft| draft.push(Directive::Coalesce(draft.name(id), draft.name(inner))));
+            attempt(draft, &|draft| {
+                draft.push(Directive::Coalesce(draft.name(id), draft.name(inner)))
+            });
         }
     }
 }

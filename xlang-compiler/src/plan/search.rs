@@ -38,31 +38,52 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(band: &'a Band, freedom: &'a Freedom, draft: &'a Draft, legality: &'a Legality) -> Search<'a> {
+    pub fn new(
+        band: &'a Band,
+        freedom: &'a Freedom,
+        draft: &'a Draft,
+        legality: &'a Legality,
+    ) -> Search<'a> {
         Search { band, freedom, draft, legality, verdicts: RefCell::default() }
     }
 
     /// For each specimen, up to `count` choices, the best first. No list is empty.
     pub fn rank(&self, specimens: &[Specimen], count: usize) -> Vec<Vec<Choice>> {
         let structures = options::structures(self.band, self.freedom);
-        let probes = structures.iter().map(|one| options::tiles(self.band, one, self.freedom, Effort::Probe, &|_| true));
+        let probes = structures
+            .iter()
+            .map(|one| options::tiles(self.band, one, self.freedom, Effort::Probe, &|_| true));
         let probes: Vec<_> = probes.collect();
         let mut tiles: Vec<Option<Vec<Choice>>> = vec![None; structures.len()];
         let mut rank_for = |specimen: &Specimen| {
             let trips = trips(self.band, specimen);
             let price = |choice: &Choice| self.price(choice, &trips, specimen);
-            let mut promising: Vec<_> = probes.iter().map(|probes| probes.iter().map(price).fold(f32::MAX, f32::min)).zip(0..).collect();
+            let mut promising: Vec<_> = probes
+                .iter()
+                .map(|probes| probes.iter().map(price).fold(f32::MAX, f32::min))
+                .zip(0..)
+                .collect();
             promising.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let (mut priced, mut best, mut tried): (Vec<(f32, Choice)>, _, _) = (Vec::new(), f32::INFINITY, 0);
+            let (mut priced, mut best, mut tried): (Vec<(f32, Choice)>, _, _) =
+                (Vec::new(), f32::INFINITY, 0);
             for (estimate, index) in promising {
                 let structure = &structures[index];
                 if estimate > best * HOPELESS * HOPELESS || tried >= STRUCTURES && estimate > best {
                     break;
                 }
                 if self.is_structure_legal(structure) {
-                    let may_jam = |at: usize| self.allows(structure, Mark::Jam(at, structure.vector == Some(at)));
-                    let list = || options::tiles(self.band, structure, self.freedom, Effort::Full, &may_jam);
-                    priced.extend(tiles[index].get_or_insert_with(list).iter().map(|choice| (price(choice), choice.clone())));
+                    let may_jam = |at: usize| {
+                        self.allows(structure, Mark::Jam(at, structure.vector == Some(at)))
+                    };
+                    let list = || {
+                        options::tiles(self.band, structure, self.freedom, Effort::Full, &may_jam)
+                    };
+                    priced.extend(
+                        tiles[index]
+                            .get_or_insert_with(list)
+                            .iter()
+                            .map(|choice| (price(choice), choice.clone())),
+                    );
                     best = priced.iter().map(|(cost, _)| *cost).fold(best, f32::min);
                     tried += 1;
                 }
@@ -75,7 +96,8 @@ impl<'a> Search<'a> {
 
     /// The model's cycles. Of two equals, the one with less code wins.
     fn price(&self, choice: &Choice, trips: &[Number], sizes: &dyn Sizes) -> f32 {
-        let cycles = model::cycles(self.band, choice, self.freedom.first_free, trips, sizes).value();
+        let cycles =
+            model::cycles(self.band, choice, self.freedom.first_free, trips, sizes).value();
         let copies: u32 = choice.jams.iter().product();
         let moved = choice.order.iter().enumerate().filter(|(level, at)| level != *at).count();
         cycles * (1.0 + 0.002 * copies as f32 + 0.002 * moved as f32)
@@ -84,14 +106,22 @@ impl<'a> Search<'a> {
     /// Picks the cheapest, and makes those like it dearer: the model errs alike on like choices.
     fn spread(&self, mut priced: Vec<(f32, Choice)>, count: usize) -> Vec<Choice> {
         let mut picked = Vec::new();
-        while picked.len() < count && let Some(at) = (0..priced.len()).min_by(|&a, &b| priced[a].0.total_cmp(&priced[b].0)) {
+        while picked.len() < count
+            && let Some(at) = (0..priced.len()).min_by(|&a, &b| priced[a].0.total_cmp(&priced[b].0))
+        {
             let (_, choice) = priced.swap_remove(at);
-            if choice.tail == Tail::Fold && choice.vector.is_some_and(|at| !self.allows(&choice, Mark::Vector(at, Tail::Fold))) {
+            if choice.tail == Tail::Fold
+                && choice
+                    .vector
+                    .is_some_and(|at| !self.allows(&choice, Mark::Vector(at, Tail::Fold)))
+            {
                 continue;
             }
             for (cost, other) in &mut priced {
-                let is_alike = (other.vector, other.innermost(), other.blocking.is_some()) == (choice.vector, choice.innermost(), choice.blocking.is_some());
-                let is_as_wide = other.vector.is_none_or(|at| other.jams[at] == choice.jams[at]) && other.tail == choice.tail;
+                let is_alike = (other.vector, other.innermost(), other.blocking.is_some())
+                    == (choice.vector, choice.innermost(), choice.blocking.is_some());
+                let is_as_wide = other.vector.is_none_or(|at| other.jams[at] == choice.jams[at])
+                    && other.tail == choice.tail;
                 *cost *= match (is_alike, is_as_wide, other.jams == choice.jams) {
                     (true, true, true) => 1.15,
                     (true, true, false) => 1.05,
@@ -108,8 +138,14 @@ impl<'a> Search<'a> {
     }
 
     fn is_structure_legal(&self, structure: &Choice) -> bool {
-        let buffers = |at| structure.packs.is_empty() || self.allows(structure, Mark::Buffers(at, structure.blocking.is_some()));
-        self.allows(structure, Mark::None) && structure.vector.is_none_or(|at| self.allows(structure, Mark::Vector(at, Tail::Mask)) && buffers(at))
+        let buffers = |at| {
+            structure.packs.is_empty()
+                || self.allows(structure, Mark::Buffers(at, structure.blocking.is_some()))
+        };
+        self.allows(structure, Mark::None)
+            && structure.vector.is_none_or(|at| {
+                self.allows(structure, Mark::Vector(at, Tail::Mask)) && buffers(at)
+            })
     }
 
     /// Whether the band may have the choice's order, and this one mark.
@@ -130,14 +166,16 @@ impl<'a> Search<'a> {
             Mark::Jam(at, _) if given.jams[at] == 1 => trial.jams[at] = 4,
             Mark::Jam(..) => {}
             Mark::Buffers(..) => {
-                let tiles = options::tiles(self.band, choice, self.freedom, Effort::Probe, &|_| false);
+                let tiles =
+                    options::tiles(self.band, choice, self.freedom, Effort::Probe, &|_| false);
                 trial = tiles.into_iter().next().unwrap_or(trial);
             }
         }
         let verdict = trial == given || {
             let mut draft = self.draft.clone();
             let ids: Vec<_> = self.band.loops.iter().map(|inner| inner.id).collect();
- trial.write(self.band, &ids, self.freedom.first_free, &mut draft).is_some() && self.legality.legalize(draft.tree).is_ok()
+            trial.write(self.band, &ids, self.freedom.first_free, &mut draft).is_some()
+                && self.legality.legalize(draft.tree).is_ok()
         };
         self.verdicts.borrow_mut().insert(key, verdict);
         verdict

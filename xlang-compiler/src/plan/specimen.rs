@@ -42,7 +42,11 @@ impl Specimen {
         drivers.sort_unstable();
         drivers.dedup();
         if (2..=3).contains(&drivers.len()) && variants > 2 {
-            specimens.extend(drivers.into_iter().map(|small| Specimen { usual: 500.0, small: Some(small), weight: 0.6 }));
+            specimens.extend(drivers.into_iter().map(|small| Specimen {
+                usual: 500.0,
+                small: Some(small),
+                weight: 0.6,
+            }));
         }
         specimens
     }

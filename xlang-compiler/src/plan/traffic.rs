@@ -41,9 +41,13 @@ fn footprint(model: &Model, cover: &[Number]) -> Number {
     let all = (1 << cover.len()) - 1;
     let references = &model.band.references;
     let is_counted = |reference: &&Reference| {
-        reference.within == all || !references.iter().any(|other| other.within == all && other.array == reference.array)
+        reference.within == all
+            || !references.iter().any(|other| other.within == all && other.array == reference.array)
     };
-    references.iter().filter(is_counted).fold(Number::ZERO, |sum, reference| sum + bytes(model, reference, cover))
+    references
+        .iter()
+        .filter(is_counted)
+        .fold(Number::ZERO, |sum, reference| sum + bytes(model, reference, cover))
 }
 
 fn bytes(model: &Model, reference: &Reference, cover: &[Number]) -> Number {
@@ -55,7 +59,12 @@ fn bytes(model: &Model, reference: &Reference, cover: &[Number]) -> Number {
         let length = loops().fold(Number::ZERO, |sum, at| sum + &cover[at]);
         let step = match reference.strides[dimension.trailing_zeros() as usize] {
             Stride::Unit => Some(size),
-            Stride::Constant(stride) if stride * reference.bytes < CACHE_LINE && !reference.strides.contains(&Stride::Unit) => Some(size * stride as f32),
+            Stride::Constant(stride)
+                if stride * reference.bytes < CACHE_LINE
+                    && !reference.strides.contains(&Stride::Unit) =>
+            {
+                Some(size * stride as f32)
+            }
             _ => None,
         };
         match step {

@@ -25,6 +25,11 @@ impl CpuClass<'static> {
     pub fn current(isa: Isa) -> Self {
         CpuClass { hardware: remembered_hardware(), isa }
     }
+
+    /// The size of the data cache of this level, from 0. Zero where it is unknown.
+    pub fn cache_kib(&self, level: usize) -> u32 {
+        self.hardware.caches[level]
+    }
 }
 
 /// Under a hypervisor, each `cpuid` takes microseconds. Threads that race here store equal values.
