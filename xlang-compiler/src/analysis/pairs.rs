@@ -222,20 +222,24 @@ impl<'a> Pairs<'a> {
     /// A product has the same value at both instances if each of its factors has.
     fn equate_products(&mut self) {
         let (earlier, later) = (self.earlier.columns.borrow(), self.later.columns.borrow());
-        let apart = |factors: &[Sym]| {
-            let position = |columns: &[Monomial]| columns.iter().position(|m| m == factors);
-            let (a, b) = (position(&earlier)?, position(&later)?);
-            Row::variable(b + SIDE).minus(&Row::variable(a))
-        };
-        for product in earlier.iter().skip(self.earlier.loops.len()) {
-            let same = |&factor: &Sym| match factor {
-                Sym::Param(_) => true,
-                Sym::Local(id) if self.earlier.nest.locals[id].depth <= self.same_origin => true,
-                _ => (apart(&[factor]).and_then(|row| self.reduce(&row)))
-                    .is_some_and(|row| row.variables() == 0 && row.constant == 0),
-            };
-            if product.iter().all(same) {
-                self.solve(&apart(product));
+        let apart = |a: usize, b: usize| Row::variable(b + SIDE).minus(&Row::variable(a));
+        let column = |columns: &[Monomial], sym: Sym| columns.iter().position(|m| m[..] == [sym]);
+        for (a, product) in earlier.iter().enumerate().skip(self.earlier.loops.len()) {
+            for (b, other) in later.iter().enumerate().skip(self.later.loops.len()) {
+                let same = |(&x, &y): (&Sym, &Sym)| match x {
+                    Sym::Param(_) => x == y,
+                    Sym::Local(id)
+                        if x == y && self.earlier.nest.locals[id].depth <= self.same_origin =>
+                    {
+                        true
+                    }
+                    _ => (column(&earlier, x).zip(column(&later, y)))
+                        .and_then(|(x, y)| self.reduce(&apart(x, y)?))
+                        .is_some_and(|row| row.variables() == 0 && row.constant == 0),
+                };
+                if product.len() == other.len() && product.iter().zip(other).all(same) {
+                    self.solve(&apart(a, b));
+                }
             }
         }
     }
@@ -272,15 +276,20 @@ impl<'a> Pairs<'a> {
     /// instance's is the same, larger or smaller.
     fn split_on_quotient(&self) -> Option<[Pairs<'a>; 3]> {
         self.earlier.stmt.quotients.iter().find_map(|quotient| {
-            let apart = |poly: &Poly| difference(&self.earlier.row(poly), &self.later.row(poly));
-            let (counter, divisor) = (Poly::from(quotient.counter), &quotient.divisor);
-            let mut others = self.later.stmt.quotients.iter();
-            others.find(|other| other.counter == quotient.counter && other.divisor == *divisor)?;
-            let (steps, cells) = (apart(&counter)?, apart(&(divisor * &counter))?);
+            let divisor = &quotient.divisor;
             let size = self.earlier.row(divisor).filter(|size| size.variables() != 0)?;
+            let alike =
+                || self.later.stmt.quotients.iter().filter(|other| other.divisor == *divisor);
+            let other =
+                alike().find(|other| other.counter == quotient.counter).or(alike().next())?;
+            let apart = |by: &Poly| {
+                let [a, b] = [quotient, other].map(|hidden| by * Poly::from(hidden.counter));
+                difference(&self.earlier.row(&a), &self.later.row(&b))
+            };
             if self.split.contains(&quotient.counter) {
                 return None;
             }
+            let (steps, cells) = (apart(&Poly::constant(1))?, apart(divisor)?);
             let mut cases = [self.clone(), self.clone(), self.clone()];
             cases.iter_mut().for_each(|case| case.split.push(quotient.counter));
             cases[0].solve(&Some(steps));

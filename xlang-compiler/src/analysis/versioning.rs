@@ -82,7 +82,7 @@ impl Versioning {
         let length = Length::of(a, b);
         let ordinary = self.ordinary(source, &[(a.stmt, length), (b.stmt, length)]);
         let mut shadow: Vec<_> = shadow.iter().map(|row| parameters.poly(row)).collect();
-        shadow.retain(|constraint| !solver::implies(&ordinary, constraint));
+        shadow.retain(|constraint| !Facts::default().proves(&ordinary, constraint));
         // Only a constraint that can fail while the others hold adds anything.
         let needed = solver::prune(&shadow, &ordinary);
         (!needed.is_empty()).then(|| needed.iter().map(|constraint| -constraint - 1).collect())
@@ -118,7 +118,7 @@ fn can_hold(conditions: &mut Vec<&Condition>, known: &mut Vec<Poly>) -> bool {
         None => true,
         Some(Condition::NonNegative(poly)) => {
             known.push(poly.clone());
-            solver::feasible(known) && can_hold(conditions, known)
+            Facts::default().allows(known) && can_hold(conditions, known)
         }
         Some(Condition::All(parts)) => {
             conditions.extend(parts);

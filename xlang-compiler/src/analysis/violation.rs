@@ -12,7 +12,7 @@ pub enum Violation {
     Dependence(Box<Swap>),
     /// An array would be packed before a loop that writes it.
     Pack { array: ArrayId, write: Span },
-    /// A loop would start before the local that bounds it is assigned.
+    /// A loop would no longer stand under the assignment of a local that bounds it.
     EarlyBound { name: String, span: Span },
     /// Several values of a variable would be alive at once, and they cannot be given a buffer.
     Storage { name: String, span: Span },
@@ -27,7 +27,7 @@ impl Violation {
                 format!("`{}` is written under the loop that packs it", source.arrays[*array].name)
             }
             Violation::EarlyBound { name, .. } => {
-                format!("a loop that `{name}` bounds would start before `{name}` is known")
+                format!("a loop that `{name}` bounds would no longer stand where `{name}` is known")
             }
             Violation::Storage { name, .. } => format!(
                 "several values of `{name}` would be needed at once, and they cannot be kept in a buffer"

@@ -27,7 +27,10 @@ pub fn expand(
     group: &Group,
 ) -> Result<(), Violation> {
     let all = statements(&nest.body);
-    let users: Vec<_> = group.users.iter().map(|&user| &all[user]).collect();
+    let mut flat: Vec<_> = group.users.iter().map(|&user| all[user].item.clone()).collect();
+    while (1..depth).any(|level| flatten(&mut flat, level)) {}
+    let located = |(item, &user): (_, &usize)| Located { item, loops: all[user].loops.clone() };
+    let users: Vec<_> = flat.iter().zip(&group.users).map(located).collect();
     let (name, span) = (variable.name(nest).to_owned(), nest.stmts[users[0].item.id].span);
     let Some(axes) = axes(nest, variable, depth, &group.scope, &users) else {
         return Err(Violation::Storage { name, span });
@@ -40,8 +43,9 @@ pub fn expand(
     let storage = Storage::Scratch { depth: 0 };
     let buffer = nest.arrays.push(ArrayInfo { name: name.clone(), ty, storage, len, rows: None });
     let mut computable = true;
+    let mut flat = flat.into_iter();
     change_users(nest, &group.users, |stmt| {
-        let (origin, hidden) = (stmt.origin.clone(), stmt.quotients.clone());
+        let Some(Stmt { origin, quotients: hidden, .. }) = flat.next() else { return };
         stmt.for_each_place_mut(&mut |place| {
             if Variable::of(place) != variable {
                 return;
@@ -66,13 +70,43 @@ pub fn expand(
     if computable { Ok(()) } else { Err(Violation::Storage { name, span }) }
 }
 
+/// Where coalescing has made the entries of every origin at `level` and before it the remainder and
+/// the quotient of one number, puts that number in their place. It tells the same instances apart.
+fn flatten(stmts: &mut [Stmt], level: usize) -> bool {
+    let Some(outer) =
+        (0..level).rfind(|&at| stmts[0].origin.get(at).is_some_and(|entry| !entry.is_zero()))
+    else {
+        return false;
+    };
+    // The dividend, and what the entries have in common for all the statements.
+    let joined = |stmt: &Stmt| {
+        stmt.quotients.iter().find_map(|quotient| {
+            let [_, remainder] = quotient.constraints();
+            let starts = [
+                stmt.origin.get(outer)? - Poly::from(quotient.counter),
+                stmt.origin.get(level)? - remainder,
+            ];
+            let form = (quotient.divisor.clone(), starts);
+            form.1.iter().all(Poly::is_invariant).then(|| (quotient.dividend.clone(), form))
+        })
+    };
+    let joined: Option<Vec<_>> = stmts.iter().map(joined).collect();
+    let Some(joined) = joined.filter(|all| all.iter().all(|(_, form)| *form == all[0].1)) else {
+        return false;
+    };
+    for (stmt, (dividend, _)) in stmts.iter_mut().zip(joined) {
+        (stmt.origin[outer], stmt.origin[level]) = (dividend, Poly::ZERO);
+    }
+    true
+}
+
 /// The buffer's dimensions, slowest first.
 fn axes(
     nest: &Nest,
     variable: Variable,
     depth: usize,
     scope: &[LoopId],
-    users: &[&Located<Stmt>],
+    users: &[Located<Stmt>],
 ) -> Option<Vec<Axis>> {
     if let Variable::Local(local) = variable
         && users.iter().any(|user| user.item.index_locals().contains(&local))
@@ -85,7 +119,7 @@ fn axes(
     let mut axes = Vec::new();
     for level in 0..depth {
         if !is_fixed(users.iter().map(|user| user.item), level, scope) {
-            let values = users.iter().map(|&user| Some((user, user.item.origin.get(level)?)));
+            let values = users.iter().map(|user| Some((user, user.item.origin.get(level)?)));
             let values: Vec<_> = values.collect::<Option<_>>()?;
             let (start, extent) = range(&values, scope)?;
             axes.push((speed(&values), Axis { level: Some(level), start, extent }));
@@ -93,7 +127,7 @@ fn axes(
     }
     if let Variable::Array(array) = variable {
         let mut values = Vec::new();
-        for &user in users {
+        for user in users {
             let own = user.item.accesses().filter(|access| access.array == array);
             values.extend(own.map(|access| (user, &access.index)));
         }

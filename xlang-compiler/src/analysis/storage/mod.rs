@@ -6,6 +6,7 @@
 
 mod expand;
 mod lifetime;
+mod reload;
 mod temporary;
 
 use super::dependence::Variable;
@@ -48,6 +49,7 @@ fn assign(mut nest: Nest) -> Result<Nest, Violation> {
     for temporary in std::mem::take(&mut nest.temporaries) {
         temporary::privatize(&mut nest, &temporary)?;
     }
+    reload::reload_indices(&mut nest)?;
     let mut dead = Vec::new();
     for (variable, users) in uses(&nest, &statements(&nest.body)) {
         let depth = variable.depth(&nest);

@@ -6,8 +6,8 @@ use crate::analysis::dependence::Variable;
 use crate::analysis::pairs::{Instances, Pairs, Parameters};
 use crate::analysis::{Violation, solver};
 use crate::ir::{
-    ArrayInfo, Effect, Expr, LocalInfo, Located, Loop, LoopForm, LoopId, Nest, Node, Place, Stmt,
-    Storage, Temporary, find_loop_mut, statements,
+    ArrayInfo, Effect, Expr, LocalInfo, Located, Loop, LoopForm, LoopId, Nest, Node, Place, Poly,
+    Quotient, Stmt, Storage, Temporary, find_loop_mut, statements,
 };
 
 /// Does nothing if the tree keeps the temporary's iterations apart and in order.
@@ -112,12 +112,9 @@ fn write_back(
         let (mut stmt, target) = (filler.item.clone(), filler.item.target()?);
         let value = Expr::read(nest.type_of(target), in_copy(target, private));
         stmt.effect = Effect::Assign(target.clone(), value);
-        for last in &temporary.last {
-            let last = nest.at_origin(filler.item, last);
-            if stmt.quotients.iter().any(|quotient| last.mentions(quotient.counter)) {
-                return None;
-            }
-            solver::insert(&mut stmt.domain, solver::tighten(last));
+        let last = temporary.last.iter().map(|last| nest.at_origin(filler.item, last)).collect();
+        for constraint in without_hidden_counters(last, filler.item)? {
+            solver::insert(&mut stmt.domain, solver::tighten(constraint));
         }
         if solver::feasible(&stmt.domain) {
             let wrap = |node, id: LoopId| {
@@ -128,6 +125,28 @@ fn write_back(
         }
     }
     Some(nodes)
+}
+
+/// The same choice of the last iteration, in terms of the loops that coalescing has left. The last
+/// row and its last column are together the last value of the joined counter.
+fn without_hidden_counters(mut last: Vec<Poly>, filler: &Stmt) -> Option<Vec<Poly>> {
+    for quotient @ Quotient { counter, divisor, .. } in &filler.quotients {
+        let both: Vec<_> =
+            last.extract_if(.., |constraint| constraint.mentions(*counter)).collect();
+        match &both[..] {
+            [] => {}
+            [column, row] => {
+                let [room, _] = quotient.constraints();
+                let joined = row * divisor + column;
+                if (column + room).as_constant() != Some(0) || joined.mentions(*counter) {
+                    return None;
+                }
+                last.push(joined);
+            }
+            _ => return None,
+        }
+    }
+    Some(last)
 }
 
 /// How many nodes of the body of the group's scope it takes to get past the group's last user.
