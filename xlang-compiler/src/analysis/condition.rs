@@ -1,7 +1,7 @@
 //! Facts about parameters that are tested at run time.
 
 use super::solver;
-use crate::ir::{Poly, Sym};
+use crate::ir::{Nest, Poly, Sym};
 
 /// A formula over parameters alone.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -79,6 +79,23 @@ impl Condition {
 
     pub fn is_true(&self) -> bool {
         matches!(self, Condition::All(parts) if parts.is_empty())
+    }
+
+    /// In words: `n <= a.len() and (d <= 0 or 8 <= d)`.
+    pub fn show(&self, nest: &Nest) -> String {
+        let join = |parts: &[Condition], word| {
+            let shown = parts.iter().map(|part| match part {
+                Condition::NonNegative(_) => part.show(nest),
+                _ => format!("({})", part.show(nest)),
+            });
+            shown.collect::<Vec<_>>().join(word)
+        };
+        match self {
+            Condition::NonNegative(poly) => nest.show_constraint(poly),
+            Condition::All(parts) => join(parts, " and "),
+            Condition::Any(parts) if parts.is_empty() => "what can never hold".to_owned(),
+            Condition::Any(parts) => join(parts, " or "),
+        }
     }
 
     pub fn holds(&self, value: &impl Fn(Sym) -> i128) -> bool {

@@ -27,11 +27,14 @@ impl Parameters {
         })
     }
 
-    /// Each parameter that has a column to itself, with that column.
-    pub fn singles(&self) -> Vec<(Sym, usize)> {
+    /// The parameters of a system, with their columns. None if it has a product of them, since the
+    /// solver would not give that the product of their values.
+    pub fn plain_in(&self, system: &System) -> Vec<(Sym, usize)> {
         let monomials = self.0.borrow();
-        let singles = monomials.iter().enumerate().filter(|(_, factors)| factors.len() == 1);
-        singles.map(|(at, factors)| (factors[0], 2 * SIDE + at)).collect()
+        let used = monomials.iter().zip(2 * SIDE..).filter(|&(_, column)| system.mentions(column));
+        let plain =
+            used.map(|(factors, column)| (factors.len() == 1).then_some((factors[0], column)));
+        plain.collect::<Option<_>>().unwrap_or_default()
     }
 
     /// The rows of those `facts` whose terms all have a column.

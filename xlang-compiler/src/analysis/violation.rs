@@ -3,7 +3,7 @@
 use super::dependence::Use;
 use super::pairs::{Parameters, Part, as_later};
 use super::solver::{Row, System};
-use crate::ir::{ArrayId, Nest, Place, StmtId, Sym};
+use crate::ir::{ArrayId, Nest, Place, Poly, StmtId, Sym};
 use proc_macro2::Span;
 
 #[derive(Clone, Debug)]
@@ -62,6 +62,8 @@ pub struct Swap {
     pub kind: Kind,
     /// Whether the tree's only fault is the order of floating-point accumulations.
     pub fast_would_allow: bool,
+    /// Whether the subscripts are affine. If not, they are only suspected of meeting.
+    pub is_certain: bool,
     /// The pairs that swap, and the forms that tell their origins and the parameters.
     system: System,
     origins: [Vec<Option<Row>>; 2],
@@ -103,9 +105,20 @@ impl Swap {
             pairs.earlier.origin.iter().map(|row| pairs.reduce(row.as_ref()?)).collect(),
             pairs.later.origin.iter().map(|row| pairs.reduce(&as_later(row.as_ref()?))).collect(),
         ];
-        let (system, parameters) = (system.clone(), parameters.singles());
+        let mut terms = earlier.subscripts().iter().chain(later.subscripts()).flat_map(Poly::terms);
+        let is_certain = terms.all(|(m, _)| matches!(m[..], [Sym::Loop(_)] | [.., Sym::Param(_)]));
+        let (system, parameters) = (system.clone(), parameters.plain_in(system));
         let (earlier, later) = (site(earlier), site(later));
-        Box::new(Swap { earlier, later, kind, fast_would_allow, system, origins, parameters })
+        Box::new(Swap {
+            earlier,
+            later,
+            kind,
+            fast_would_allow,
+            is_certain,
+            system,
+            origins,
+            parameters,
+        })
     }
 
     /// A pair with small counters. There may be none, where the dependence is only suspected.
@@ -115,7 +128,7 @@ impl Swap {
             origin.iter().map(|row| system.settle(row.as_ref()?)).collect()
         };
         let (earlier, later) = (iteration(&self.origins[0])?, iteration(&self.origins[1])?);
-        let parameters = self.parameters.iter().filter(|(_, at)| self.system.mentions(*at));
+        let parameters = self.parameters.iter();
         let parameters =
             parameters.map(|&(sym, at)| Some((sym, system.settle(&Row::variable(at))?)));
         Some(Example { earlier, later, parameters: parameters.collect::<Option<_>>()? })
@@ -131,8 +144,9 @@ impl Swap {
         let example =
             self.example().map(|e| (at(&self.earlier, &e.earlier), at(&self.later, &e.later)));
         let (then, now) = example.unwrap_or_default();
+        let doubt = if self.is_certain { "" } else { ", which may be the same element" };
         format!(
-            "the {second} of `{}`{now} would no longer come after the {first} of `{}`{then}",
+            "the {second} of `{}`{now} would no longer come after the {first} of `{}`{then}{doubt}",
             self.later.text, self.earlier.text
         )
     }

@@ -194,3 +194,40 @@ fn param(sym: Sym) -> ParamId {
         _ => unreachable!("conditions mention parameters alone"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::ParamInfo;
+
+    fn sizes() -> (Nest, [Poly; 4]) {
+        let mut nest = Nest::default();
+        let info = |name: &str| ParamInfo {
+            name: name.into(),
+            sign: Sign::NonNegative,
+            source: ParamSource::Given,
+        };
+        let sizes = ["m", "n", "k", "len"].map(|name| nest.params.push(info(name)).into());
+        (nest, sizes)
+    }
+
+    fn text(nest: &Nest, claims: &[Poly]) -> String {
+        let condition = Condition::all(claims.iter().cloned().map(Condition::non_negative));
+        emit(nest, &condition).to_string().replace(' ', "")
+    }
+
+    #[test]
+    fn limits_are_one_test_and_narrow_what_follows() {
+        let (nest, [m, n, _, len]) = sizes();
+        let below = |size: &Poly, bits: u32| -size + ((1 << bits) - 1);
+        let claims = [&len - &m * &n, below(&m, 20), below(&n, 20)];
+        assert_eq!(text(&nest, &claims), "(m_p0|n_p1)>>20==0&&m_p0*n_p1<=len_p3");
+        assert_eq!(text(&nest, &claims[..1]), "(m_p0asi128)*(n_p1asi128)<=(len_p3asi128)");
+    }
+
+    #[test]
+    fn what_may_pass_i128_is_checked() {
+        let (nest, [m, n, k, len]) = sizes();
+        assert_eq!(text(&nest, &[len - m * n * k]).matches("checked_mul").count(), 4);
+    }
+}

@@ -50,7 +50,7 @@ fn checks(signature: &Signature, required: &Condition) -> TokenStream {
     }
     let holds = condition::emit(nest, required);
     let reason =
-        shortage(signature, required).unwrap_or_else(|| format!("needs {}", show(nest, required)));
+        shortage(signature, required).unwrap_or_else(|| format!("needs {}", required.show(nest)));
     quote!(if !(#holds) { return Some(#reason); })
 }
 
@@ -86,16 +86,4 @@ fn show_size(signature: &Signature, size: &Poly) -> String {
     renumbered.show_poly(
         &size.map_symbols(&|sym| Some(ids.iter().find(|(old, _)| *old == sym)?.1.into())),
     )
-}
-
-fn show(nest: &Nest, condition: &Condition) -> String {
-    let join = |parts: &[Condition], word| {
-        parts.iter().map(|part| show(nest, part)).collect::<Vec<_>>().join(word)
-    };
-    match condition {
-        Condition::NonNegative(poly) => nest.show_constraint(poly),
-        Condition::All(parts) => join(parts, " and "),
-        Condition::Any(parts) if parts.is_empty() => "what can never hold".to_owned(),
-        Condition::Any(parts) => join(parts, " or "),
-    }
 }

@@ -1,0 +1,92 @@
+//! Random nests and schedules, with fixed seeds. `docs/fuzzing.md` tells how to run more.
+
+use std::path::Path;
+use xlang_compiler::analysis::{Condition, Legality};
+use xlang_compiler::ir::{LoopForm, Nest, find_loop_mut, loops};
+use xlang_compiler::request::Fp;
+use xlang_compiler::schedule::{Schedule, Scheduled, apply};
+use xlang_compiler::target::Isa;
+use xlang_fuzz::brute::{self, Checker, Tally};
+use xlang_fuzz::compiled::{Outcome, Overflow, Trial, Workshop};
+
+#[test]
+fn the_guard_and_the_verdicts_agree_with_brute_force() {
+    let mut tally = Tally::default();
+    for seed in 0..400 {
+        brute::run(seed, brute::compilers, &mut tally)
+            .unwrap_or_else(|finding| panic!("{finding}"));
+    }
+    let Tally {
+        nests,
+        refused,
+        safe_inputs,
+        admitted,
+        panics,
+        legal,
+        conditional,
+        illegal,
+        confirmed,
+    } = tally;
+    assert!(refused * 8 < nests && panics > 300, "{tally:?}");
+    assert!(admitted * 10 > safe_inputs * 8, "the guard is timid: {tally:?}");
+    assert!(legal > 2 * nests && conditional > 20, "{tally:?}");
+    assert!(confirmed * 2 > illegal, "the check is timid: {tally:?}");
+}
+
+/// Takes a tree for legal if it would be without its jams and vectors.
+fn blind_to_blocks(source: &Nest, legality: &Legality, schedule: &Schedule) -> Option<Scheduled> {
+    let mut nest = source.clone();
+    schedule.0.iter().try_for_each(|directive| apply(&mut nest, directive, Isa::Avx2)).ok()?;
+    let mut plain = nest.clone();
+    for each in loops(&nest.body) {
+        find_loop_mut(&mut plain.body, each.item.id)?.form = LoopForm::default();
+    }
+    legality.runs_once(&plain).ok().filter(|()| source.temporaries.is_empty())?;
+    Some(Scheduled { schedule: schedule.clone(), nest, condition: legality.check(&plain).ok()? })
+}
+
+fn without_run_time_tests(
+    source: &Nest,
+    legality: &Legality,
+    schedule: &Schedule,
+) -> Option<Scheduled> {
+    Some(Scheduled { condition: Condition::TRUE, ..brute::compilers(source, legality, schedule)? })
+}
+
+fn reordering_float_sums(source: &Nest, _: &Legality, schedule: &Schedule) -> Option<Scheduled> {
+    brute::compilers(source, &Legality::new(source, Fp::Fast), schedule)
+}
+
+#[test]
+fn a_broken_checker_is_caught() {
+    for checker in [blind_to_blocks, without_run_time_tests, reordering_float_sums] as [Checker; 3]
+    {
+        let finding =
+            (0..400).find_map(|seed| brute::run(seed, checker, &mut Tally::default()).err());
+        let finding = finding.expect("a finding");
+        assert!(finding.what.contains("the result changes"), "{finding}");
+        assert!(finding.schedule.is_some_and(|schedule| !schedule.0.is_empty()));
+    }
+}
+
+#[test]
+fn compiled_variants_agree_with_the_plain_loop() {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz");
+    for (overflow, seeds) in [(Overflow::Wraps, 0..24), (Overflow::Panics, 24..32)] {
+        let trials: Vec<_> = seeds.filter_map(Trial::random).collect();
+        let outcomes = Workshop::new(&folder, overflow).unwrap().run(&trials).unwrap();
+        for (trial, outcome) in trials.iter().zip(&outcomes) {
+            assert!(
+                matches!(outcome, Outcome::Agrees(_)),
+                "seed {}: {outcome:?}\n{trial}",
+                trial.seed
+            );
+        }
+        let tuned = outcomes.iter().filter(|outcome| **outcome != Outcome::Agrees(0)).count();
+        assert!(
+            tuned * 3 > trials.len(),
+            "only {tuned} of {} programs ran a variant",
+            trials.len()
+        );
+    }
+}
