@@ -48,7 +48,8 @@ impl Range {
             let mut projected =
                 inner.iter().rev().fold(domain.to_vec(), |left, &id| solver::eliminate(&left, id));
             projected.retain(is_available);
-            // What the source says is enough where it bounds a side; the rest only repeats it.
+            // What the source says is enough where it bounds a side, unless the loop counts blocks.
+            let counts_blocks = domain.iter().any(|c| c.slope(target.id).is_some_and(|slope| slope.abs() > 1));
             let side = |sign: i128| {
                 let bounds =
                     |c: &&Poly| c.slope(target.id).is_some_and(|slope| slope.signum() == sign);
@@ -56,7 +57,7 @@ impl Range {
                     |c: &&Poly| is_available(c) && inner.iter().all(|&id| !c.mentions(id));
                 let direct: Vec<_> =
                     domain.iter().filter(bounds).filter(is_direct).cloned().collect();
-                if direct.is_empty() {
+                if direct.is_empty() || counts_blocks {
                     projected.iter().filter(bounds).cloned().collect()
                 } else {
                     direct

@@ -16,6 +16,8 @@ use std::rc::Rc;
 
 /// A band this many times lighter than another gives way to it in the loops that they share.
 const LIGHTER: f32 = 4.0;
+/// So many operations of code are as bad as doubling the time of a nest.
+const CODE_WORTH: f32 = 6000.0;
 /// Loops outside this many are left alone.
 pub const MAX_FREE_LOOPS: usize = 6;
 
@@ -204,9 +206,9 @@ impl Builder<'_> {
             let key = Key(anchor(next.item), first_free, marks.collect());
             let at = ranked.iter().position(|old| old.key == key).unwrap_or_else(|| {
                 let band = Band::new(&draft.tree, next, first_free);
-                let freedom = self.freedom(&draft.tree, &path, first_free, first_movable);
-                let is_light =
-                    weights.iter().any(|&(_, other)| other >= weight(next.item) * LIGHTER);
+                let share = weight(next.item) / weights.iter().map(|&(_, weight)| weight).sum::<f32>();
+                let is_light = weights.iter().any(|&(_, other)| other >= weight(next.item) * LIGHTER);
+                let freedom = self.freedom(&draft.tree, &path, (first_free, first_movable), share);
                 let search = Search::new(&band, &freedom, &draft, self.planner.legality);
                 // A band that hardly counts gets one choice for all calls.
                 let choices = if is_light {
@@ -226,13 +228,11 @@ impl Builder<'_> {
         Some(Candidate { directives: draft.directives, parts })
     }
 
+    /// `share` is the band's part of the nest's work.
     fn freedom(
         &self,
         tree: &Nest,
-        path: &[&Loop],
-        first_free: usize,
-        first_movable: usize,
-    ) -> Freedom {
+        path: &[&Loop], (first_free, first_movable): (usize, usize), share: f32) -> Freedom {
         let Planner { isa, request, .. } = *self.planner;
         let has_lanes_inside = |target: &Loop| {
             loops(&target.body).iter().any(|inner| inner.item.form.vector.is_some())
@@ -250,6 +250,7 @@ impl Builder<'_> {
             first_movable: if self.order == Order::Free { first_movable } else { path.len() },
             lanes: path.iter().enumerate().map(lanes).collect(),
             may_pack: !is_marked && isa.machine().has_fma && request.heap == Heap::Allowed,
+            code_worth: CODE_WORTH * share.max(0.01),
             isa,
         }
     }

@@ -23,6 +23,8 @@ pub enum Formula {
     /// The bytes in a level of the data cache, from 0.
     Cache(usize),
     Apply(Operator, Vec<Number>),
+    /// See [`Number::beyond`].
+    Beyond([Number; 3]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -131,6 +133,14 @@ impl Number {
         }
     }
 
+    /// Zero while `self` is within `limit`. Only past that is `excess` computed, at run time too.
+    pub fn beyond(&self, limit: &Number, excess: impl FnOnce() -> Number) -> Number {
+        match (self, limit) {
+            (Number::Known(size), Number::Known(limit)) => if size <= limit { Number::ZERO } else { excess() },
+            _ => Number::Open(Rc::new(Formula::Beyond([self.clone(), limit.clone(), excess()]))),
+        }
+    }
+
     /// Its value, if it was computed from known sizes.
     pub fn value(&self) -> f32 {
         if let Number::Known(value) = self { *value } else { f32::INFINITY }
@@ -161,11 +171,22 @@ impl ToTokens for Term {
     }
 }
 
-#[derive(PartialEq)]
 enum Key<'a> {
     Size(&'a Poly),
     Cache(usize),
     Apply(Operator, Vec<Term>),
+    Code(TokenStream),
+}
+
+impl PartialEq for Key<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Key::Size(a), Key::Size(b)) => a == b,
+            (Key::Cache(a), Key::Cache(b)) => a == b,
+            (Key::Apply(a, these), Key::Apply(b, those)) => a == b && these == those,
+            _ => false,
+        }
+    }
 }
 
 struct Steps<'a> {
@@ -188,8 +209,15 @@ impl<'a> Steps<'a> {
         let key = match &**formula {
             Formula::Size(poly) => Key::Size(poly),
             Formula::Cache(level) => Key::Cache(*level),
-            Formula::Apply(operator, operands) => {
-                Key::Apply(*operator, operands.iter().map(|operand| self.term(operand)).collect())
+            Formula::Apply(operator, operands) => Key::Apply(*operator, operands.iter().map(|operand| self.term(operand)).collect()),
+            Formula::Beyond([size, limit, excess]) => {
+                let (size, limit) = (self.term(size), self.term(limit));
+                let (outer, seen, keys) = (std::mem::take(&mut self.code), self.seen.len(), self.keys.len());
+                let excess = self.term(excess);
+                let inner = std::mem::replace(&mut self.code, outer);
+                self.seen.truncate(seen);
+                self.keys.truncate(keys);
+                Key::Code(quote!(if #size <= #limit { 0.0 } else { #inner #excess }))
             }
         };
         let term =
@@ -221,6 +249,7 @@ impl<'a> Steps<'a> {
                 return quote!(rt::estimate::max(#(#terms +)* #constant, 1.0));
             }
             Key::Cache(level) => return quote!(rt::estimate::cache(#level)),
+            Key::Code(code) => return code.clone(),
             Key::Apply(operator, operands) => (operator, operands),
         };
         let (a, b) = (operands[0], operands[1]);

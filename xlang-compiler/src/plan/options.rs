@@ -24,6 +24,8 @@ pub struct Freedom {
     /// For each loop, the lanes that can run along it.
     pub lanes: Vec<u32>,
     pub may_pack: bool,
+    /// So many operations of code are as bad as doubling the time.
+    pub code_worth: f32,
     pub isa: Isa,
 }
 
@@ -216,7 +218,7 @@ pub fn tiles(
 }
 
 /// Instructions in one run of the innermost body.
-pub fn operations(band: &Band, choice: &Choice) -> f32 {
+fn operations(band: &Band, choice: &Choice) -> f32 {
     let (all, innermost) = ((1 << band.depth()) - 1, choice.innermost());
     let copies = |varies| {
         (0..band.depth())
@@ -238,6 +240,27 @@ pub fn operations(band: &Band, choice: &Choice) -> f32 {
             .filter(|work| work.within == all)
             .map(|work| work.count * copies(work.varies))
             .sum::<f32>()
+}
+
+/// Operations in all the copies of the innermost body, for whole and ragged blocks.
+pub fn code_size(band: &Band, choice: &Choice) -> f32 {
+    let copies = |at: usize| {
+        let (jam, extent) = (choice.jams[at] as f32, &band.loops[at].extent);
+        let unrolled = match choice.unrolls[at] {
+            Unroll::By(factor) => factor as f32,
+            Unroll::Full => (extent.limit().unwrap_or(1) as f32 / choice.block(at) as f32).max(1.0),
+        };
+        let ragged = match extent.constant() {
+            Some(trips) if trips % choice.block(at) == 0 || trips <= choice.block(at) || unrolled > 1.0 => 0.0,
+            Some(_) => 1.0,
+            None if choice.vector == Some(at) && choice.tail == Tail::Scalar => 1.0 + 4.0 / jam,
+            None if choice.vector == Some(at) && at != choice.innermost() => (jam + 1.0) / 2.0,
+            None if choice.vector == Some(at) => 2.0 / jam,
+            None => (jam - 1.0) / jam,
+        };
+        unrolled + ragged
+    };
+    (0..band.depth()).map(copies).product::<f32>() * operations(band, choice)
 }
 
 /// Settles the tail, the unrolling and the cache blocks of a tile.

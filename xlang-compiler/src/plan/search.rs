@@ -94,13 +94,11 @@ impl<'a> Search<'a> {
         specimens.iter().map(&mut rank_for).collect()
     }
 
-    /// The model's cycles. Of two equals, the one with less code wins.
+    /// The model's cycles, and a charge for the time that the code takes to compile.
     fn price(&self, choice: &Choice, trips: &[Number], sizes: &dyn Sizes) -> f32 {
-        let cycles =
-            model::cycles(self.band, choice, self.freedom.first_free, trips, sizes).value();
-        let copies: u32 = choice.jams.iter().product();
+        let cycles = model::cycles(self.band, choice, self.freedom.first_free, trips, sizes).value();
         let moved = choice.order.iter().enumerate().filter(|(level, at)| level != *at).count();
-        cycles * (1.0 + 0.002 * copies as f32 + 0.002 * moved as f32)
+        cycles * (1.0 + options::code_size(self.band, choice) / self.freedom.code_worth + 0.002 * moved as f32)
     }
 
     /// Picks the cheapest, and makes those like it dearer: the model errs alike on like choices.

@@ -13,10 +13,15 @@ const USABLE: f32 = 0.75;
 const RUN_START: f32 = 192.0;
 
 pub fn cycles(model: &Model, sizes: &dyn Sizes) -> Number {
+    let whole = footprint(model, model.trips);
+    whole.beyond(&(sizes.cache(0) * USABLE), || misses(model, sizes, whole.clone()))
+}
+
+fn misses(model: &Model, sizes: &dyn Sizes, whole: Number) -> Number {
     // From the outside in: how often each level is entered, and what one pass through it touches.
     let mut cover = model.trips.to_vec();
     let mut entries = Number::ONE;
-    let mut passes = vec![(entries.clone(), footprint(model, &cover))];
+    let mut passes = vec![(entries.clone(), whole)];
     for level in &model.levels[..model.levels.len() - 1] {
         entries = entries * cover[level.position].blocks(level.step);
         cover[level.position] = cover[level.position].min(&Number::Known(level.step as f32));
