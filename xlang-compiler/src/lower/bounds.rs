@@ -49,7 +49,8 @@ impl Range {
                 inner.iter().rev().fold(domain.to_vec(), |left, &id| solver::eliminate(&left, id));
             projected.retain(is_available);
             // What the source says is enough where it bounds a side, unless the loop counts blocks.
-            let counts_blocks = domain.iter().any(|c| c.slope(target.id).is_some_and(|slope| slope.abs() > 1));
+            let counts_blocks =
+                domain.iter().any(|c| c.slope(target.id).is_some_and(|slope| slope.abs() > 1));
             let side = |sign: i128| {
                 let bounds =
                     |c: &&Poly| c.slope(target.id).is_some_and(|slope| slope.signum() == sign);

@@ -8,6 +8,8 @@ use std::collections::HashMap;
 #[derive(Default)]
 pub struct Builder {
     regs: Vec<RegInfo>,
+    /// What runs before everything else.
+    prelude: Vec<Inst>,
     /// The innermost block.
     block: Vec<Inst>,
     /// What each open scope has computed, outermost first.
@@ -23,8 +25,9 @@ impl Builder {
         Builder { facts, values: vec![HashMap::new()], ..Builder::default() }
     }
 
-    pub fn finish(self) -> Program {
-        Program { regs: self.regs, body: self.block }
+    pub fn finish(mut self) -> Program {
+        self.prelude.append(&mut self.block);
+        Program { regs: self.regs, body: self.prelude }
     }
 
     pub fn kind(&self, reg: Reg) -> Kind {
@@ -92,6 +95,18 @@ impl Builder {
         reg
     }
 
+    /// The value of a constant that the backend would not move out of loops by itself.
+    pub fn global(&mut self, kind: Kind, op: Op) -> Reg {
+        let key = (kind, op);
+        if let Some(&reg) = self.values[0].get(&key) {
+            return reg;
+        }
+        let reg = self.fresh(kind, key.1.clone());
+        self.prelude.extend(self.block.pop());
+        self.values[0].insert(key, reg);
+        reg
+    }
+
     /// Registers from number `since` on were made for this value alone.
     pub fn set(&mut self, variable: Reg, value: Reg, since: usize) {
         // What reads a variable is never shared, so it needs no name of its own.
@@ -106,6 +121,18 @@ impl Builder {
             _ => Op::Copy(value),
         };
         self.block.push(Inst::Set(variable, op));
+    }
+
+    /// Has the backend finish the vectors that this block has updated since it last did.
+    pub fn settle(&mut self) {
+        let recent = self.block.iter().rev().take_while(|inst| !matches!(inst, Inst::Settle(_)));
+        let mut updated: Vec<_> = recent
+            .filter_map(|inst| if let Inst::Set(reg, _) = inst { Some(*reg) } else { None })
+            .collect();
+        updated.retain(|&reg| self.kind(reg).is_vector() && self.kind(reg).ty != Ty::Bool);
+        updated.sort_unstable_by_key(|reg| reg.0);
+        updated.dedup();
+        self.block.extend(updated.into_iter().map(Inst::Settle));
     }
 
     /// A register that keeps the value that `reg` has now.

@@ -113,6 +113,8 @@ pub enum Op {
     Const(u64),
     Input(InputId),
     Copy(Reg),
+    /// A mask or a number whose value the backend must not exploit.
+    Opaque(Poly),
     /// A polynomial's value in each lane.
     Index(Poly),
     Bound(Bound),
@@ -180,6 +182,8 @@ pub enum Inst {
     If(Reg, Vec<Inst>, Vec<Inst>),
     /// Keeps the backend from unrolling or vectorising the enclosing loop.
     AsScheduled,
+    /// The backend must have computed this vector by here.
+    Settle(Reg),
     /// Gives up before anything is written, so that the original runs.
     Decline,
     /// Stands where an instruction was removed.

@@ -297,7 +297,16 @@ impl<'a> Lowerer<'a> {
                     start: Bound::Ceil(first.clone(), 1),
                     end: Bound::Ceil(end.clone(), 1),
                 };
-                self.code.push(Inst::Start(stretch.target.id, first));
+                let stays_rolled = self.in_vector_loop && is_innermost(stretch.target);
+                let start = if stays_rolled {
+                    first
+                        + Poly::from(
+                            self.code.global(Kind::scalar(Ty::I64), Op::Opaque(Poly::ZERO)),
+                        )
+                } else {
+                    first
+                };
+                self.code.push(Inst::Start(stretch.target.id, start));
                 self.repeat(
                     Stretch { interval: &interval, end: &end, ..stretch },
                     block,
@@ -305,7 +314,10 @@ impl<'a> Lowerer<'a> {
                 );
                 first = end;
             }
-            for _ in looped..times {
+            for copy in looped..times {
+                if copy > looped && is_innermost(stretch.target) {
+                    self.code.settle();
+                }
                 self.block(stretch, first.clone(), block);
                 first = first + block.step();
             }

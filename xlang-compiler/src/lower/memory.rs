@@ -132,10 +132,13 @@ impl Lowerer<'_> {
                     && (slot.parts > 1 || self.prefers_pieces(access, slot.count)) =>
             {
                 let spots: Vec<_> = slot.copies.iter().map(|copy| spot(self, copy)).collect();
-                let addresses = spots
+                let mut addresses: Vec<_> = spots
                     .into_iter()
                     .map(|(row, index)| self.address(array, guarded(row), &at_lane(&index, 0)))
                     .collect();
+                if addresses.len() > 1 && addresses.iter().all(|&other| other == addresses[0]) {
+                    addresses.resize(slot.parts as usize, addresses[0]);
+                }
                 return Memory {
                     array,
                     lanes: Lanes::Parts { parts: slot.parts, count: slot.count, addresses },

@@ -241,8 +241,9 @@ impl<'a> Lowerer<'a> {
             let repeated = self.code.widen(scalar, lanes);
             vector = Some(match vector {
                 Some(earlier) if earlier != repeated => {
+                    let later_parts = Poly::constant(-1 << (part as u32 * lanes / slot.parts));
                     let later_parts =
-                        self.code.mask(lanes, !0 << (part as u32 * lanes / slot.parts));
+                        self.code.global(Kind { ty: Ty::Bool, lanes }, Op::Opaque(later_parts));
                     self.code.value(
                         self.code.kind(repeated),
                         Op::Select([later_parts, repeated, earlier]),

@@ -206,8 +206,10 @@ impl Builder<'_> {
             let key = Key(anchor(next.item), first_free, marks.collect());
             let at = ranked.iter().position(|old| old.key == key).unwrap_or_else(|| {
                 let band = Band::new(&draft.tree, next, first_free);
-                let share = weight(next.item) / weights.iter().map(|&(_, weight)| weight).sum::<f32>();
-                let is_light = weights.iter().any(|&(_, other)| other >= weight(next.item) * LIGHTER);
+                let share =
+                    weight(next.item) / weights.iter().map(|&(_, weight)| weight).sum::<f32>();
+                let is_light =
+                    weights.iter().any(|&(_, other)| other >= weight(next.item) * LIGHTER);
                 let freedom = self.freedom(&draft.tree, &path, (first_free, first_movable), share);
                 let search = Search::new(&band, &freedom, &draft, self.planner.legality);
                 // A band that hardly counts gets one choice for all calls.
@@ -232,7 +234,10 @@ impl Builder<'_> {
     fn freedom(
         &self,
         tree: &Nest,
-        path: &[&Loop], (first_free, first_movable): (usize, usize), share: f32) -> Freedom {
+        path: &[&Loop],
+        (first_free, first_movable): (usize, usize),
+        share: f32,
+    ) -> Freedom {
         let Planner { isa, request, .. } = *self.planner;
         let has_lanes_inside = |target: &Loop| {
             loops(&target.body).iter().any(|inner| inner.item.form.vector.is_some())

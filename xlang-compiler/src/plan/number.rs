@@ -136,7 +136,13 @@ impl Number {
     /// Zero while `self` is within `limit`. Only past that is `excess` computed, at run time too.
     pub fn beyond(&self, limit: &Number, excess: impl FnOnce() -> Number) -> Number {
         match (self, limit) {
-            (Number::Known(size), Number::Known(limit)) => if size <= limit { Number::ZERO } else { excess() },
+            (Number::Known(size), Number::Known(limit)) => {
+                if size <= limit {
+                    Number::ZERO
+                } else {
+                    excess()
+                }
+            }
             _ => Number::Open(Rc::new(Formula::Beyond([self.clone(), limit.clone(), excess()]))),
         }
     }
@@ -209,10 +215,13 @@ impl<'a> Steps<'a> {
         let key = match &**formula {
             Formula::Size(poly) => Key::Size(poly),
             Formula::Cache(level) => Key::Cache(*level),
-            Formula::Apply(operator, operands) => Key::Apply(*operator, operands.iter().map(|operand| self.term(operand)).collect()),
+            Formula::Apply(operator, operands) => {
+                Key::Apply(*operator, operands.iter().map(|operand| self.term(operand)).collect())
+            }
             Formula::Beyond([size, limit, excess]) => {
                 let (size, limit) = (self.term(size), self.term(limit));
-                let (outer, seen, keys) = (std::mem::take(&mut self.code), self.seen.len(), self.keys.len());
+                let (outer, seen, keys) =
+                    (std::mem::take(&mut self.code), self.seen.len(), self.keys.len());
                 let excess = self.term(excess);
                 let inner = std::mem::replace(&mut self.code, outer);
                 self.seen.truncate(seen);

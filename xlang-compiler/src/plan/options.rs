@@ -251,7 +251,11 @@ pub fn code_size(band: &Band, choice: &Choice) -> f32 {
             Unroll::Full => (extent.limit().unwrap_or(1) as f32 / choice.block(at) as f32).max(1.0),
         };
         let ragged = match extent.constant() {
-            Some(trips) if trips % choice.block(at) == 0 || trips <= choice.block(at) || unrolled > 1.0 => 0.0,
+            Some(trips)
+                if trips % choice.block(at) == 0 || trips <= choice.block(at) || unrolled > 1.0 =>
+            {
+                0.0
+            }
             Some(_) => 1.0,
             None if choice.vector == Some(at) && choice.tail == Tail::Scalar => 1.0 + 4.0 / jam,
             None if choice.vector == Some(at) && at != choice.innermost() => (jam + 1.0) / 2.0,

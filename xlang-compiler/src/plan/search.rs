@@ -96,9 +96,13 @@ impl<'a> Search<'a> {
 
     /// The model's cycles, and a charge for the time that the code takes to compile.
     fn price(&self, choice: &Choice, trips: &[Number], sizes: &dyn Sizes) -> f32 {
-        let cycles = model::cycles(self.band, choice, self.freedom.first_free, trips, sizes).value();
+        let cycles =
+            model::cycles(self.band, choice, self.freedom.first_free, trips, sizes).value();
         let moved = choice.order.iter().enumerate().filter(|(level, at)| level != *at).count();
-        cycles * (1.0 + options::code_size(self.band, choice) / self.freedom.code_worth + 0.002 * moved as f32)
+        cycles
+            * (1.0
+                + options::code_size(self.band, choice) / self.freedom.code_worth
+                + 0.002 * moved as f32)
     }
 
     /// Picks the cheapest, and makes those like it dearer: the model errs alike on like choices.

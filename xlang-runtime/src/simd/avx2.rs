@@ -34,7 +34,7 @@ fn spread<T>(mask: Mask) -> __m256i {
 
 register! {
     /// An AVX2 register.
-    Ymm(__m256i) {
+    Ymm(__m256i) in ymm_reg, "avx" {
         #[inline]
         #[target_feature(enable = "avx2")]
         unsafe fn top_bits(self) -> Mask {

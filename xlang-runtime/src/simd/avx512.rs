@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 
 register! {
     /// An AVX-512 register.
-    Zmm(__m512i) {
+    Zmm(__m512i) in zmm_reg, "avx512f" {
         #[inline]
         #[target_feature(enable = "avx512f,avx512dq,avx512bw")]
         unsafe fn top_bits(self) -> Mask {

@@ -30,10 +30,24 @@ pub fn as_scheduled() {
     }
 }
 
+/// The same value, which LLVM can no longer see through. A constant mask then stays a blend instead
+/// of becoming slower shuffles, and a loop with a constant count stays a loop.
+#[inline(always)]
+pub fn opaque(value: i64) -> i64 {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    let mut value = value;
+    // SAFETY: there is no instruction.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    unsafe {
+        core::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
+    }
+    value
+}
+
 /// Declares a register type, and gives it the same [`Vector`] items for each type of lane.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! register {
-    ($(#[$doc:meta])* $name:ident($bits:ty) $items:tt) => {
+    ($(#[$doc:meta])* $name:ident($bits:ty) in $class:ident, $features:literal { $($item:item)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy)]
         #[repr(transparent)]
@@ -43,7 +57,15 @@ macro_rules! register {
             type Lane = T;
         }
 
-        impl<T: super::Lane> super::Vector for $name<T> $items
+        impl<T: super::Lane> super::Vector for $name<T> {
+            #[inline]
+            #[target_feature(enable = $features)]
+            unsafe fn settle(self) {
+                core::arch::asm!("/* {} */", in($class) self.0, options(nomem, nostack, preserves_flags));
+            }
+
+            $($item)*
+        }
     };
 }
 

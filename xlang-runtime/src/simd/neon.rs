@@ -4,7 +4,7 @@ use core::arch::aarch64::*;
 
 register! {
     /// A NEON register.
-    Neon(uint64x2_t) {}
+    Neon(uint64x2_t) in vreg, "neon" {}
 }
 
 floats! {

@@ -5,7 +5,7 @@ use core::arch::x86_64::*;
 
 register! {
     /// An SSE2 register.
-    Xmm(__m128i) {
+    Xmm(__m128i) in xmm_reg, "sse2" {
         #[inline(always)]
         unsafe fn top_bits(self) -> Mask {
             let bits = match size_of::<T>() {

@@ -73,6 +73,11 @@ pub trait Vector: Register {
         Self::from_fn(|lane| op(a.lane(lane), b.lane(lane)))
     }
 
+    /// Makes LLVM have the value in a register by here. In long unrolled code it would otherwise
+    /// finish one accumulator after another, and spill the operands that they share.
+    #[inline(always)]
+    unsafe fn settle(self) {}
+
     /// Combines the lanes pairwise, by halves.
     #[inline(always)]
     unsafe fn reduce(mut self, op: impl Fn(Self::Lane, Self::Lane) -> Self::Lane) -> Self::Lane {

@@ -141,6 +141,10 @@ impl Printer<'_> {
                 quote!(if #condition { #then } #otherwise)
             }
             Inst::AsScheduled => quote!(as_scheduled();),
+            Inst::Settle(reg) => {
+                let name = self.reg(*reg);
+                quote!(#name.settle();)
+            }
             Inst::Decline => quote!(return false;),
             Inst::Nothing => TokenStream::new(),
         }

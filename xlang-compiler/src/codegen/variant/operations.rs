@@ -22,6 +22,10 @@ impl Printer<'_> {
                 let (value, ty) = (self.poly(poly), scalar(kind.ty));
                 self.per_lane(kind, quote!((#value) as #ty))
             }
+            Op::Opaque(value) => {
+                let (value, as_mask) = (self.poly(value), kind.is_vector().then(|| quote!(as u64)));
+                quote!(opaque(#value) #as_mask)
+            }
             Op::Bound(bound) => self.bound(bound),
             Op::NonNegative(poly) => self.per_lane(kind, self.non_negative(poly)),
             Op::FirstLanes(count) => {
