@@ -37,7 +37,7 @@ fn directive(tree: &Nest, rng: &mut Rng) -> Option<Directive> {
     let signed = i64::from(rng.choice([-2, -1, 1, 1, 2, 3])?);
     Some(match rng.u8(..40) {
         0..8 => {
-            let tail = rng.choice([Tail::Mask, Tail::Mask, Tail::Fold, Tail::Scalar])?;
+            let tail = rng.choice([Tail::Mask, Tail::Split, Tail::Fold, Tail::Scalar])?;
             Directive::Vectorize {
                 target: one,
                 width: rng.choice([None, None, Some(2), Some(4)])?,

@@ -62,6 +62,8 @@ pub enum Tail {
     /// The tails of several jammed rows share a vector, where their length is a constant.
     /// Elsewhere this is `Mask`.
     Fold,
+    /// They run in half a vector, then a quarter and so on, so that no store needs a mask.
+    Split,
     /// They run one by one.
     Scalar,
 }

@@ -32,7 +32,7 @@ impl Block {
     }
 
     fn step(self) -> i128 {
-        (self.copies * self.lanes).into()
+        ((self.copies - 1) * self.lanes + self.last).into()
     }
 }
 
@@ -58,6 +58,11 @@ impl Stretch<'_, '_> {
 
 pub fn is_innermost(target: &Loop) -> bool {
     target.body.iter().all(|node| matches!(node, Node::Stmt(_)))
+}
+
+/// The powers of two below `size`, largest first. Any remainder is a sum of some of them.
+fn halves(size: u32) -> impl Iterator<Item = u32> {
+    (0..size.next_power_of_two().ilog2()).rev().map(|power| 1 << power)
 }
 
 /// Scalar tails of a vector loop still run this many rows at once, to overlap their latencies.
@@ -190,28 +195,47 @@ impl<'a> Lowerer<'a> {
     fn remainder(&mut self, stretch: Stretch<'a, '_>) {
         let form = &stretch.target.form;
         let (jam, lanes) = (form.jam, form.lanes());
-        let has_scalar_tail = form.vector.is_some_and(|vector| vector.tail == Tail::Scalar);
+        let tail = form.vector.map_or(Tail::Mask, |vector| vector.tail);
         let is_innermost = is_innermost(stretch.target);
-        if lanes > 1 && !has_scalar_tail && !is_innermost {
+        let is_masked = lanes > 1 && matches!(tail, Tail::Mask | Tail::Fold);
+        if is_innermost {
+            if jam > 1 {
+                self.repeat(stretch, Block::whole(1, lanes), 1);
+            }
+        } else if is_masked {
             // One block takes all that is left, so that the loops inside it run only once more.
             let blocks: Vec<_> =
                 (1..=jam).rev().map(|copies| Block::ragged(copies, lanes)).collect();
             return self.first_that_fits(stretch, &blocks);
+        } else if self.tile.lanes > 1
+            && self.tile.slots.len() == 1
+            && self.tile.axes.iter().any(|axis| axis.is_ragged)
+        {
+            // One ragged vector has little work per row, and a second block would stall on the first.
+            let blocks: Vec<_> = (1..jam).rev().map(|copies| Block::whole(copies, lanes)).collect();
+            self.first_that_fits(stretch, &blocks);
+        } else {
+            halves(jam)
+                .for_each(|copies| self.first_that_fits(stretch, &[Block::whole(copies, lanes)]));
         }
-        if jam > 1 && (is_innermost || lanes > 1) {
-            self.repeat(stretch, Block::whole(1, lanes), 1);
-        } else if jam > 1 {
-            for power in (0..=(jam - 1).ilog2()).rev() {
-                self.first_that_fits(stretch, &[Block::whole(1 << power, 1)]);
+        match tail {
+            _ if lanes == 1 => {}
+            Tail::Mask | Tail::Fold => self.first_that_fits(stretch, &[Block::ragged(1, lanes)]),
+            Tail::Split => {
+                for count in halves(lanes) {
+                    let lanes = if count == 1 { 1 } else { lanes };
+                    self.first_that_fits(
+                        stretch,
+                        &[Block { copies: 1, lanes, last: count, sure: count }],
+                    );
+                }
             }
-        }
-        if lanes > 1 && has_scalar_tail {
-            if !is_innermost && lanes > SCALAR_TAIL_JAM {
-                self.repeat(stretch, Block::whole(SCALAR_TAIL_JAM, 1), 1);
+            Tail::Scalar => {
+                if !is_innermost && lanes > SCALAR_TAIL_JAM {
+                    self.repeat(stretch, Block::whole(SCALAR_TAIL_JAM, 1), 1);
+                }
+                self.repeat(stretch, Block::whole(1, 1), 1);
             }
-            self.repeat(stretch, Block::whole(1, 1), 1);
-        } else if lanes > 1 {
-            self.first_that_fits(stretch, &[Block::ragged(1, lanes)]);
         }
     }
 
@@ -341,6 +365,7 @@ impl<'a> Lowerer<'a> {
             copies: block.copies,
             lanes: block.lanes,
             last: block.last,
+            is_ragged: i128::from(block.sure) < block.step(),
             tail: target.form.vector.map(|vector| vector.tail),
         };
         let extended = Rc::new(self.tile.extended(axis));

@@ -14,6 +14,8 @@ pub struct Axis {
     pub lanes: u32,
     /// Iterations in the last copy, at most. Guards may switch off more.
     pub last: u32,
+    /// Whether the end of the loop cuts the last vector short, by a number that only the run knows.
+    pub is_ragged: bool,
     /// Of a vector loop.
     pub tail: Option<Tail>,
 }

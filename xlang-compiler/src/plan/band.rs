@@ -303,6 +303,11 @@ impl Stride {
 }
 
 impl Reference {
+    /// Whether vectors along this loop are read, and then written back.
+    pub fn is_updated_along(&self, position: usize) -> bool {
+        self.strides[position] == Stride::Unit && self.reads > 0 && self.writes > 0
+    }
+
     fn count_new_reads(&mut self) {
         let is_new = |offset: &&Poly, step: &Option<Poly>| {
             step.as_ref().is_none_or(|step| !self.offsets.contains(&(*offset + step)))

@@ -59,6 +59,15 @@ impl Choice {
         self.jams[position] * self.lanes_of(position)
     }
 
+    /// Whether they differ only in where they put loops that run one block.
+    pub fn is_same_code(&self, other: &Choice, band: &Band) -> bool {
+        let repeats = |&&at: &&usize| {
+            band.loops[at].extent.constant().is_none_or(|trips| trips > self.block(at))
+        };
+        self.order.iter().filter(repeats).eq(other.order.iter().filter(repeats))
+            && *self == Choice { order: self.order.clone(), ..other.clone() }
+    }
+
     /// Adds to `draft` what turns the band into this choice. `ids` are its loops in the draft, and
     /// those from `first_free` on are ours.
     pub fn write(

@@ -18,6 +18,8 @@ const INSTRUCTIONS_PER_CYCLE: f32 = 5.5;
 const SHUFFLE: f32 = 0.4;
 /// From a store to a load of the same element.
 const FORWARDING_CYCLES: f32 = 9.0;
+/// From a masked store to a load that overlaps it.
+const STALL_CYCLES: f32 = 24.0;
 /// How much of a chain out-of-order execution hides behind its neighbours.
 const OVERLAPPED_CYCLES: f32 = 24.0;
 /// Resources never overlap perfectly: this share of the others adds to the busiest.
@@ -159,12 +161,26 @@ impl Model<'_> {
         let is_constant = self.band.loops[position].extent.constant().is_some();
         if choice.vector != Some(position) {
             let jam = choice.jams[position];
-            return (
-                trips.clone(),
-                if is_constant { trips.blocks(jam) } else { trips.cascade(jam) },
-            );
+            let level = |at: usize| choice.order.iter().position(|&other| other == at);
+            let blocks = match choice
+                .vector
+                .filter(|&at| level(at) < level(position) && choice.tail == Tail::Mask)
+            {
+                _ if is_constant => trips.blocks(jam),
+                Some(at) => self.trips[at].if_at_most(
+                    &Number::Known(choice.lanes as f32 - 1.0),
+                    trips.blocks(jam),
+                    trips.cascade(jam),
+                ),
+                None => trips.cascade(jam),
+            };
+            return (trips.clone(), blocks);
         }
         let (units, blocks) = (trips.blocks(choice.lanes), trips.blocks(choice.block(position)));
+        if choice.tail == Tail::Split && !is_constant {
+            let units = trips.cascade(choice.lanes);
+            return (units.clone(), units.min(&trips.cascade(choice.block(position))));
+        }
         if choice.tail == Tail::Scalar {
             // The last vector's lanes run one by one, and four at a time if there is a loop inside.
             let spare = units.clone() * choice.lanes as f32 - trips;
@@ -303,7 +319,7 @@ impl Model<'_> {
         for resource in busy {
             (most, all) = (most.max(&resource), all + resource);
         }
-        most * (1.0 - FRICTION) + all * FRICTION
+        most * (1.0 - FRICTION) + all * FRICTION + self.stalls()
     }
 
     /// The front end's cycles for counting, branching and setting up addresses.
@@ -317,7 +333,7 @@ impl Model<'_> {
             let is_constant = self.band.loops[position].extent.constant().is_some();
             let (to_enter, to_repeat) = match self.choice.unrolls[position] {
                 Unroll::Full => (0.0, 0.0),
-                Unroll::By(factor) if is_constant => (2.0, 3.0 / factor as f32),
+                Unroll::By(factor) if is_constant => (16.0, 6.0 / factor as f32),
                 Unroll::By(factor) => (6.0 + 2.0 * rows as f32, 3.0 / factor as f32),
             };
             instructions = instructions + runs.clone() * to_enter;
@@ -325,6 +341,35 @@ impl Model<'_> {
             instructions = instructions + runs.clone() * to_repeat;
         }
         instructions / INSTRUCTIONS_PER_CYCLE
+    }
+
+    /// A load that overlaps a masked store waits until that store is done. The next row's first load
+    /// does, and so does the next update of the same element.
+    fn stalls(&self) -> Number {
+        let choice = self.choice;
+        let is_masked = |&at: &usize| {
+            choice.tail == Tail::Mask && self.band.loops[at].extent.constant().is_none()
+        };
+        let Some(vector) = choice.vector.filter(is_masked) else { return Number::ZERO };
+        let Some(updated) =
+            self.band.references.iter().find(|reference| reference.is_updated_along(vector))
+        else {
+            return Number::ZERO;
+        };
+        let last = choice.order.iter().rposition(|&at| has(updated.varies, at)).unwrap_or_default();
+        let rows = choice.order[..last + 1]
+            .iter()
+            .filter(|&&at| at != vector)
+            .fold(Number::ONE, |rows, &at| rows * &self.blocks[at]);
+        let (trips, lanes) = (&self.trips[vector], choice.lanes as f32);
+        let stall = Number::Known(STALL_CYCLES);
+        // Beside a long row of a tile, most of it is hidden.
+        let each = if choice.innermost() == vector {
+            stall
+        } else {
+            trips.if_at_most(&Number::Known(lanes), stall.clone(), stall * 0.2)
+        };
+        (self.units[vector].clone() * lanes).if_at_most(trips, Number::ZERO, rows * each)
     }
 
     fn latency(&self) -> Number {

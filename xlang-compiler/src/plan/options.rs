@@ -13,7 +13,7 @@ const BLOCK_BYTES: u32 = 384 << 10;
 /// The bytes that a cache block takes from each row.
 const ROW_BYTES: u32 = 2 << 10;
 /// The most operations that unrolling may put in one body.
-const UNROLLED_OPERATIONS: f32 = 360.0;
+const UNROLLED_OPERATIONS: f32 = 450.0;
 
 /// How far the planner may go with a band.
 pub struct Freedom {
@@ -95,8 +95,10 @@ pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
         let is_strided = |r: &Reference| {
             r.within.count_ones() as usize == band.depth() && model::is_across_rows(choice, r)
         };
-        if band.references.iter().any(is_strided) || !freedom.isa.machine().has_masked_moves {
+        if band.references.iter().any(is_strided) {
             choice.tail = Tail::Scalar;
+        } else if !freedom.isa.machine().has_masked_moves {
+            choice.tail = Tail::Split;
         }
     }
     structures
@@ -258,6 +260,9 @@ pub fn code_size(band: &Band, choice: &Choice) -> f32 {
             }
             Some(_) => 1.0,
             None if choice.vector == Some(at) && choice.tail == Tail::Scalar => 1.0 + 4.0 / jam,
+            None if choice.vector == Some(at) && choice.tail == Tail::Split => {
+                1.0 + (choice.lanes.ilog2() as f32 - 1.0) / jam
+            }
             None if choice.vector == Some(at) && at != choice.innermost() => (jam + 1.0) / 2.0,
             None if choice.vector == Some(at) => 2.0 / jam,
             None => (jam - 1.0) / jam,
@@ -308,15 +313,30 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
         }
     }
     let mut finished = vec![unrolled];
+    if finished[0] != choice && size > UNROLLED_OPERATIONS / 4.0 {
+        finished.push(choice.clone());
+    }
     if let Some(vector) = choice
         .vector
         .filter(|&at| choice.tail == Tail::Mask && band.loops[at].form.vector.is_none())
     {
-        let folded = Choice { tail: Tail::Fold, ..finished[0].clone() };
         let has_rows = (0..band.depth()).any(|at| at != vector && choice.jams[at] > 1);
-        if has_rows && model::folded_parts(band, &folded).is_some() {
-            finished.push(folded);
-        }
+        let tail = match band.loops[vector].extent.constant() {
+            Some(_) => has_rows.then_some(Tail::Fold).filter(|&tail| {
+                model::folded_parts(band, &Choice { tail, ..choice.clone() }).is_some()
+            }),
+            None => band
+                .references
+                .iter()
+                .any(|reference| reference.is_updated_along(vector))
+                .then_some(Tail::Split),
+        };
+        finished.extend(
+            tail.map(|tail| {
+                finished.iter().map(|other| Choice { tail, ..other.clone() }).collect::<Vec<_>>()
+            })
+            .unwrap_or_default(),
+        );
     }
     finished
 }

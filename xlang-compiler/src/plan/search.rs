@@ -119,6 +119,7 @@ impl<'a> Search<'a> {
             {
                 continue;
             }
+            priced.retain(|(_, other)| !other.is_same_code(&choice, self.band));
             for (cost, other) in &mut priced {
                 let is_alike = (other.vector, other.innermost(), other.blocking.is_some())
                     == (choice.vector, choice.innermost(), choice.blocking.is_some());

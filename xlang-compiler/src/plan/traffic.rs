@@ -6,7 +6,7 @@ use super::number::{Number, Sizes};
 use crate::target::CACHE_LINE;
 
 /// Bytes per cycle into the first and the second level.
-const BANDWIDTH: [f32; 2] = [48.0, 20.0];
+const BANDWIDTH: [f32; 2] = [52.0, 26.0];
 /// The share of a cache that data can count on keeping.
 const USABLE: f32 = 0.75;
 /// Prefetchers need a run of about this many bytes to get going, and short runs collide in the cache.
@@ -36,7 +36,8 @@ fn misses(model: &Model, sizes: &dyn Sizes, whole: Number) -> Number {
         for pair in passes.windows(2).rev() {
             bytes = pair[1].1.if_at_most(&room, fetched(&pair[0]), bytes);
         }
-        cycles = cycles + passes[0].1.if_at_most(&room, Number::ZERO, bytes / bandwidth);
+        let own = passes[0].1.if_at_most(&room, Number::ZERO, bytes / bandwidth);
+        cycles = cycles.max(&own) + cycles.min(&own) * 0.25;
     }
     cycles
 }

@@ -55,6 +55,7 @@ impl Display for Directive {
                 out.write_str(match tail {
                     Tail::Mask => ")",
                     Tail::Fold => ", tail = fold)",
+                    Tail::Split => ", tail = split)",
                     Tail::Scalar => ", tail = scalar)",
                 })
             }

@@ -141,9 +141,14 @@ pub fn read_directive(call: &Call, values: &Values) -> syn::Result<Directive> {
 }
 
 fn read_tail(value: &Argument) -> syn::Result<Tail> {
-    let tails = [("mask", Tail::Mask), ("fold", Tail::Fold), ("scalar", Tail::Scalar)];
+    let tails = [
+        ("mask", Tail::Mask),
+        ("fold", Tail::Fold),
+        ("split", Tail::Split),
+        ("scalar", Tail::Scalar),
+    ];
     let found = tails.into_iter().find(|(name, _)| value.is_word(name)).map(|(_, tail)| tail);
-    found.ok_or_else(|| value.error("a tail is `mask`, `fold` or `scalar`"))
+    found.ok_or_else(|| value.error("a tail is `mask`, `fold`, `split` or `scalar`"))
 }
 
 /// Says how a directive is called, or which directives there are.
