@@ -4,6 +4,7 @@
 //! only attributes puts them on the last function. `XLANG_BLESS=1` rewrites the `text` blocks.
 
 mod example;
+mod pasting;
 
 use example::Context;
 use std::path::Path;
