@@ -1,17 +1,21 @@
 //! From the front end's nest to one that may be scheduled, and the guard that makes it safe.
 
 use super::clauses::{self, Clause};
+use super::dependence::Variable;
 use super::extremes::Extremes;
 use super::facts::Facts;
 use super::obligations::Obligations;
 use super::{Condition, inspector, privatize, solver, subscripts};
 use crate::ir::{
-    Effect, LoopId, Nest, Node, Place, Poly, StmtId, StmtInfo, Table, retain_statements, statements,
+    Effect, LoopId, Nest, Node, Place, Poly, Stmt, StmtId, StmtInfo, Table, retain_statements,
+    statements,
 };
 use proc_macro2::Span;
 
 /// The most statements that a nest may have, requirements included.
 const MAX_STATEMENTS: usize = 2000;
+/// The most places in the text that may use one variable that the nest writes. Each pair is tested.
+const MAX_USES: usize = 1024;
 
 pub struct Prepared {
     /// The nest without its requirements, with subscripts recovered and temporaries found.
@@ -31,10 +35,7 @@ pub struct Prepared {
 pub fn prepare(mut nest: Nest) -> syn::Result<Prepared> {
     number_statements(&mut nest);
     let span = nest.loops.iter().next().map_or_else(Span::call_site, |(_, info)| info.span);
-    if nest.stmts.len() > MAX_STATEMENTS {
-        let message = format!("the nest passes the limit of {MAX_STATEMENTS} steps");
-        return Err(syn::Error::new(span, message));
-    }
+    require_small(&nest).map_err(|message| syn::Error::new(span, message))?;
     inspector::check_index_locals(&mut nest)?;
     rebase_loops(&mut nest.body);
 
@@ -60,6 +61,25 @@ pub fn prepare(mut nest: Nest) -> syn::Result<Prepared> {
         return Err(syn::Error::new(span, message));
     }
     Ok(Prepared { nest, guard, inspector })
+}
+
+fn require_small(nest: &Nest) -> Result<(), String> {
+    if nest.stmts.len() > MAX_STATEMENTS {
+        return Err(format!(
+            "the nest passes the limit of {MAX_STATEMENTS} assignments and checks"
+        ));
+    }
+    let all = statements(&nest.body);
+    let mut uses: Vec<_> = all.iter().flat_map(|stmt| Variable::all_in(stmt.item)).collect();
+    uses.sort_unstable();
+    let is_written =
+        |variable| all.iter().any(|stmt| stmt.item.target().map(Variable::of) == Some(variable));
+    match uses.chunk_by(PartialEq::eq).find(|same| same.len() > MAX_USES && is_written(same[0])) {
+        Some(same) => {
+            Err(format!("`{}` passes the limit of {MAX_USES} uses in one nest", same[0].name(nest)))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Makes the tree as it stands the source: ids follow the text, and each origin is the identity.
@@ -110,7 +130,7 @@ fn rebase_loops(nodes: &mut [Node]) {
 
 /// Removes assignments to locals that only requirements read.
 fn remove_dead_assignments(nodes: &mut Vec<Node>) {
-    let observed = |stmt: &crate::ir::Stmt| match &stmt.effect {
+    let observed = |stmt: &Stmt| match &stmt.effect {
         Effect::Assign(Place::Local(_), _) => stmt.calls(),
         _ => true,
     };

@@ -118,6 +118,16 @@ fn data_that_the_nest_changes_cannot_be_inspected() {
 }
 
 #[test]
+fn a_huge_nest_is_refused() {
+    let body = format!(
+        "for i in 0..n {{ {} }}",
+        "a[i] = a[i + 1] + a[i + 2] * a[i + 3] - a[i];".repeat(210)
+    );
+    let error = prepare(read(&body)).err().unwrap();
+    assert_eq!(error.to_string(), "`a` passes the limit of 1024 uses in one nest");
+}
+
+#[test]
 fn a_nest_that_always_panics_is_refused() {
     let error = prepare(read("for i in 0..n { a[i] = x[i - 1]; }")).err().unwrap();
     assert!(error.to_string().contains("out of range for every input"), "{error}");
