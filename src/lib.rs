@@ -11,6 +11,16 @@ pub use criterion;
 #[cfg(feature = "criterion")]
 pub use selection::bench;
 pub use tuning::*;
+pub use xlang_macros::{
+    interchange, parallel, schedule, specialize, tile, tune, unroll, vectorize,
+};
+pub use xlang_runtime::views::Strided;
+
+/// The attributes alone, for generated code to import with a glob.
+#[doc(hidden)]
+pub mod __attributes {
+    pub use xlang_macros::*;
+}
 
 /// What generated code refers to. Not part of the stable interface.
 #[doc(hidden)]

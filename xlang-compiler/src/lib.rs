@@ -7,6 +7,7 @@ pub mod analysis;
 pub mod attributes;
 pub mod codegen;
 pub mod environment;
+pub mod expand;
 pub mod frontend;
 pub mod ir;
 pub mod kernel;

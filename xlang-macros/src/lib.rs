@@ -1,1 +1,66 @@
 //! The attributes of xlang: tokens in, tokens and diagnostics out.
+//!
+//! The first of them on an item takes the others off and expands them all.
+
+use proc_macro::TokenStream;
+use proc_macro2::{Ident, Span};
+use xlang_compiler::schedule::Definitions;
+
+fn expand(name: &str, arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let name = Ident::new(name, Span::call_site());
+    xlang_compiler::expand::expand(name, arguments.into(), item.into(), &Definitions::default())
+        .into()
+}
+
+macro_rules! attributes {
+    ($($(#[$doc:meta])* $name:ident)*) => {$(
+        $(#[$doc])*
+        #[proc_macro_attribute]
+        pub fn $name(arguments: TokenStream, item: TokenStream) -> TokenStream {
+            expand(stringify!($name), arguments, item)
+        }
+    )*};
+}
+
+attributes! {
+    /// Compiles the loop nests of a function into SIMD variants, and runs the fastest for each shape.
+    ///
+    /// On a `mod { }` or an `impl` block it applies to each function there, and sees the block's
+    /// types and helpers.
+    ///
+    /// | option | meaning |
+    /// |---|---|
+    /// | `fp = exact`, `fused` or `fast` | The bits of the plain loop (the default); `a * b + c` may round once; sums may also be reordered. |
+    /// | `types(T = [f32, f64])` | The types of a type name or a place, where the usual guesses miss. |
+    /// | `pure(f, g)` | These outside functions have no side effects. |
+    /// | `realtime` | A call never allocates, locks or times. |
+    /// | `variants = 16` | The most general variants for a nest. |
+    /// | `crate = path` | Where xlang is, if it is renamed or re-exported. |
+    tune
+
+    /// Adds variants in which some values are constants: `specialize(m = 10, n in [4, 8])`.
+    ///
+    /// A name is a parameter, a local, a field (`self.cols`) or a length (`x.len()`). A value is an
+    /// integer or a `bool`. Other values take the general variants.
+    specialize
+
+    /// Says exactly which schedules to try: parameters, directives in order, and `where` constraints.
+    ///
+    /// With `tune` beside it, the planner completes them. It takes the options of `tune` too.
+    schedule
+
+    /// Unrolls a loop: `unroll(j, 4)`, `unroll(j, full)`, or `unroll(U in 1..=3)` for the innermost.
+    unroll
+
+    /// Swaps two loops: `interchange(i, j)`.
+    interchange
+
+    /// Splits loops into blocks: `tile(i = 32, j = 64)`.
+    tile
+
+    /// Runs SIMD lanes along a loop: `vectorize(j)`, `vectorize(j, width = 4, tail = fold)`.
+    vectorize
+
+    /// Runs a loop on several threads: `parallel(i)`.
+    parallel
+}

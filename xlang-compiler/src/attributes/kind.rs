@@ -8,8 +8,10 @@ pub enum Kind {
     Tune,
     Specialize,
     Schedule,
-    /// A directive as an attribute of its own.
-    Directive(&'static str),
+    /// A directive that is exported as an attribute of its own.
+    Directive,
+    /// Any other directive, which can stand only on a loop.
+    OnLoop,
 }
 
 impl Kind {
@@ -19,7 +21,8 @@ impl Kind {
             "tune" => Some(Kind::Tune),
             "specialize" => Some(Kind::Specialize),
             "schedule" => Some(Kind::Schedule),
-            _ => DIRECTIVES.into_iter().find(|directive| *directive == name).map(Kind::Directive),
+            _ if DIRECTIVES.contains(&name) => Some(Kind::Directive),
+            _ => crate::schedule::is_directive(name).then_some(Kind::OnLoop),
         }
     }
 

@@ -187,6 +187,17 @@ impl<'a> Finder<'a, '_> {
         self.around.items.truncate(items);
     }
 
+    /// Visits code that captures the variables around it.
+    fn enclosed(&mut self, capture: Option<syn::Token![move]>, visit: impl FnOnce(&mut Self)) {
+        let Some((statement, bindings)) = self.statement else { return };
+        self.forget_values();
+        self.closures.push(Enclosure { statement, bindings, moves: capture.is_some() });
+        self.around.closures += 1;
+        self.scoped(visit);
+        self.around.closures -= 1;
+        self.closures.pop();
+    }
+
     fn block(&mut self, statements: &'a [Stmt]) {
         let outer = self.statement;
         let (mut rest, mut set) = (statements, Vec::new());
@@ -272,20 +283,13 @@ impl<'a> Visit<'a> for Finder<'a, '_> {
                     self.enter(expr);
                 }
             }
-            Expr::Closure(closure) => self.scoped(|finder| {
-                let Some((statement, bindings)) = finder.statement else { return };
-                finder.forget_values();
-                finder.closures.push(Enclosure {
-                    statement,
-                    bindings,
-                    moves: closure.capture.is_some(),
-                });
-                finder.around.closures += 1;
+            Expr::Closure(closure) => self.enclosed(closure.capture, |finder| {
                 closure.inputs.iter().for_each(|input| finder.around.bind(input, Hint::Unknown));
                 finder.visit_expr(&closure.body);
-                finder.around.closures -= 1;
-                finder.closures.pop();
             }),
+            Expr::Async(block) => {
+                self.enclosed(block.capture, |finder| finder.visit_block(&block.block))
+            }
             Expr::Let(binding) => {
                 self.visit_expr(&binding.expr);
                 self.around.bind(&binding.pat, Hint::Unknown);

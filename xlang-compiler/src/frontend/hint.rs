@@ -53,6 +53,12 @@ impl Hint {
                 let arguments: Vec<_> = type_arguments(&path.path).map(inner).collect();
                 let first = || arguments.first().cloned().unwrap_or_default();
                 match (name.as_str(), Prim::named(&name), items.alias(&name)) {
+                    // `other::Point` is not the `Point` that shows.
+                    _ if path.path.segments.len() > 1
+                        && (items.alias(&name).is_some() || items.structure(&name).is_some()) =>
+                    {
+                        Hint::Unknown
+                    }
                     (_, _, Some(aliased)) => inner(aliased),
                     (_, Some(prim), _) => Hint::Prim(prim),
                     ("Vec", ..) => Hint::Sequence(first().into()),

@@ -51,7 +51,7 @@ pub enum TermKind {
     Identity(BinaryOp),
     Var(VarId),
     Read(Location),
-    /// The length, along one axis, that all containers at this path have.
+    /// How far one of the indices of the elements at this path may go.
     Extent(PathId, usize),
     Unary(UnaryOp, Overflow, Term),
     Binary(BinaryOp, Overflow, Term, Term),
@@ -186,12 +186,20 @@ impl Sketch {
         self.paths[path].origin.parent().map_or(path, |parent| self.root(parent))
     }
 
-    /// For numbers in rows that may lie apart: the paths of the table and of its rows.
-    pub fn separate_rows(&self, path: PathId) -> Option<[PathId; 2]> {
+    /// For numbers in rows that may lie apart: the path of the rows.
+    pub fn separate_rows(&self, path: PathId) -> Option<PathId> {
         let Origin::Element(row) = self.paths[path].origin else { return None };
         let Origin::Element(table) = self.paths[row].origin else { return None };
         let is_inline = matches!(self.paths[row].hint, Hint::Array(..));
-        (self.paths[table].rank == 0 && !is_inline).then_some([table, row])
+        let has_parts = self.paths.iter().any(|(_, part)| part.origin.parent() == Some(path));
+        (self.paths[table].rank == 0 && !is_inline && !has_parts).then_some(row)
+    }
+
+    /// Whether two paths are parts of the elements of one array.
+    pub fn are_interleaved(&self, one: PathId, other: PathId) -> bool {
+        let elements =
+            |path| self.lineage(path).into_iter().find(|&step| self.paths[step].rank > 0);
+        elements(one).is_some() && elements(one) == elements(other)
     }
 
     /// Whether one path leads through the other, or may be another name for it.
@@ -234,6 +242,8 @@ pub struct Path {
     pub as_slice: bool,
     /// Whether it receives a method call, which a trait could take if it were a reference.
     pub by_value: bool,
+    /// Whether `specialize` names it.
+    pub specialized: bool,
     /// Whether the source consumes it by iterating, so that it need not be declared `mut`.
     pub consumed: bool,
     /// When it was last used. Borrows that are taken in this order are ones that rustc accepted.
@@ -288,7 +298,7 @@ impl Origin {
 
 pub enum Outcome {
     Scalar(PathId),
-    /// A new `Vec` of this length.
+    /// The elements of a new `Vec` of this length.
     Collected(PathId, Term),
 }
 

@@ -2,7 +2,9 @@
 
 use super::hint::Hint;
 use super::items::{Items, Owner};
-use super::syntax::{bare, bare_type, bound_by, integer_literal, same_hygiene, type_name};
+use super::syntax::{
+    bare, bare_type, bound_by, integer_literal, place_name, same_hygiene, type_name,
+};
 use super::types::Prim;
 use proc_macro2::Ident;
 use std::rc::Rc;
@@ -15,6 +17,8 @@ pub struct Declarations {
     pub types: Vec<(String, Vec<Prim>)>,
     /// The last segments of the names of functions with no side effects.
     pub pure: Vec<String>,
+    /// The names in `specialize`.
+    pub specialized: Vec<String>,
 }
 
 /// A variable of the function.
@@ -29,6 +33,8 @@ pub struct Binding {
     pub state: State,
     /// The integer that it most likely holds.
     pub value: Option<i128>,
+    /// Its initialiser, if that is a name such as `self.cols` or `x.len()`.
+    pub alias: Option<String>,
     pub closure: Option<Rc<syn::ExprClosure>>,
     /// How many closures enclose it.
     pub closures: usize,
@@ -105,7 +111,9 @@ impl Surroundings {
                 Some(_) if !is_whole || !local.attrs.is_empty() => {}
                 Some(Expr::Closure(closure)) => binding.closure = Some(closure.clone().into()),
                 Some(Expr::Reference(_)) => binding.is_reference = true,
-                Some(other) => binding.value = integer_literal(other),
+                Some(other) => {
+                    (binding.value, binding.alias) = (integer_literal(other), place_name(other))
+                }
             }
         }
     }
@@ -156,6 +164,7 @@ impl Surroundings {
             is_parameter: false,
             state: State::Set,
             value: None,
+            alias: None,
             closure: None,
             closures: self.closures,
             level: self.items.depth(),

@@ -148,3 +148,31 @@ pub fn leading_attributes(expr: &Expr) -> &[syn::Attribute] {
         Return Tuple Unary Unsafe While
     }
 }
+
+/// The text of a variable, of a field, or of a method call with no arguments on one of those.
+pub fn place_name(expr: &Expr) -> Option<String> {
+    match bare(expr) {
+        Expr::Path(path) => path.path.get_ident().map(plain_name),
+        Expr::Field(field) => {
+            Some(format!("{}.{}", place_name(&field.base)?, member_name(&field.member)))
+        }
+        Expr::MethodCall(call) if call.args.is_empty() => {
+            Some(format!("{}.{}()", place_name(&call.receiver)?, call.method))
+        }
+        Expr::Index(index) => {
+            Some(format!("{}[{}]", place_name(&index.expr)?, integer_literal(&index.index)?))
+        }
+        Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) => place_name(expr),
+        _ => None,
+    }
+}
+
+/// Every identifier in some tokens.
+pub fn words(tokens: proc_macro2::TokenStream) -> Vec<String> {
+    let inside = |token| match token {
+        proc_macro2::TokenTree::Group(group) => words(group.stream()),
+        proc_macro2::TokenTree::Ident(word) => vec![plain_name(&word)],
+        _ => Vec::new(),
+    };
+    tokens.into_iter().flat_map(inside).collect()
+}

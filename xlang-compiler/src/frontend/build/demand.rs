@@ -115,6 +115,8 @@ pub fn demanded(sketch: &Sketch, typing: &Typing, irregular: &HashSet<Slot>) -> 
             demand.mark(condition);
         }
     }
+    let specialized = sketch.paths.iter().filter(|(_, path)| path.specialized);
+    demand.demanded.extend(specialized.map(|(id, _)| Slot::Path(id)));
     demand.demanded
 }
 

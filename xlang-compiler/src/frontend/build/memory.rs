@@ -16,7 +16,7 @@ use proc_macro2::Span;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Given {
     Scalar(PathId),
-    /// The length of the containers at a path, along an axis.
+    /// For the elements at a path: how far one of their indices may go.
     Extent(PathId, usize),
     /// For the scalars at a path: how many of them one step of an index moves by.
     Stride(PathId, usize),
@@ -100,18 +100,15 @@ impl Builder<'_> {
     }
 
     pub(super) fn extent(&mut self, id: PathId, axis: usize) -> Poly {
-        let path = &self.sketch.paths[id];
-        let has_cells = self
-            .sketch
-            .paths
-            .iter()
-            .any(|(_, child)| matches!(child.origin, Origin::Cell(of, _) if of == id));
-        let name = match path.hint {
-            Hint::Array(_, Some(len)) if len < 1 << 40 => {
-                return self.assume(Given::Extent(id, axis), Poly::constant(len));
+        let origin = &self.sketch.paths[id].origin;
+        let container = &self.sketch.paths[origin.parent().unwrap_or(id)];
+        let name = match (origin, &container.hint) {
+            (Origin::Cell(_, 2), _) => format!("{}.{}()", container.name, ["nrows", "ncols"][axis]),
+            (Origin::Cell(..), _) => format!("{}.shape()[{axis}]", container.name),
+            (_, Hint::Array(_, Some(len @ 0..0x100_0000_0000))) => {
+                return self.assume(Given::Extent(id, axis), Poly::constant(*len));
             }
-            _ if has_cells => format!("{}.shape()[{axis}]", path.name),
-            _ => format!("{}{}.len()", path.name, "[0]".repeat(path.rank)),
+            _ => format!("{}{}.len()", container.name, "[0]".repeat(container.rank)),
         };
         self.given(Given::Extent(id, axis), name, Interval::LENGTH)
     }
@@ -190,9 +187,9 @@ impl Builder<'_> {
             }
             _ if path.rank == 0 => (Vec::new(), Poly::constant(1)),
             _ => match sketch.separate_rows(id) {
-                Some([table, row]) => {
-                    rows = Some(self.extent(table, 0));
-                    (vec![Poly::constant(1)], self.extent(row, 0))
+                Some(row) => {
+                    rows = Some(self.extent(row, 0));
+                    (vec![Poly::constant(1)], self.extent(id, 1))
                 }
                 None => self.dense_layout(id, span)?,
             },
@@ -266,9 +263,10 @@ impl Builder<'_> {
         let strides: Vec<_> = guessed.into_iter().enumerate().map(stride).collect();
         let is_plain =
             steps.iter().all(|&step| matches!(sketch.paths[step].origin, Origin::Element(_)));
-        let len = match sketch.paths[steps[0]].origin.parent().filter(|_| is_plain) {
-            Some(container) => self.extent(container, 0) * &strides[0],
-            None => self.given(Given::Span(id), format!("{name}.span()"), Interval::LENGTH),
+        let len = if is_plain {
+            self.extent(steps[0], 0) * &strides[0]
+        } else {
+            self.given(Given::Span(id), format!("{name}.span()"), Interval::LENGTH)
         };
         Ok((strides, len))
     }
@@ -277,9 +275,9 @@ impl Builder<'_> {
     fn size_of(&mut self, steps: &[PathId]) -> Option<Poly> {
         match steps {
             [_] => Some(Poly::constant(1)),
-            [whole, part, ..] if matches!(self.sketch.paths[*part].origin, Origin::Element(_)) => {
-                Some(self.size_of(&steps[1..])? * self.extent(*whole, 0))
-            }
+            [_, part, ..] if matches!(self.sketch.paths[*part].origin, Origin::Element(_)) => Some(
+                self.size_of(&steps[1..])? * self.extent(*part, self.sketch.paths[*part].rank - 1),
+            ),
             [whole, ..] => self.sketch.paths[*whole].scalars.map(Poly::constant),
             [] => None,
         }

@@ -43,6 +43,7 @@ impl Default for Target {
 pub struct Guess {
     pub nest: Nest,
     pub typing: Typing,
+    pub target: Target,
     pub interface: Interface,
 }
 
@@ -126,7 +127,7 @@ pub fn build(sketch: &Sketch, typing: Typing, order: Order, target: Target) -> s
             facts: Vec::new(),
         };
         match builder.run() {
-            Ok((nest, interface)) => return Ok(Guess { nest, typing, interface }),
+            Ok((nest, interface)) => return Ok(Guess { nest, typing, target, interface }),
             Err(Stop::Obstacle(error)) => return Err(error),
             Err(Stop::Irregular(slot)) if irregular.insert(slot) => {}
             Err(Stop::Irregular(_)) => {

@@ -362,11 +362,14 @@ impl Reader<'_> {
         if arguments.iter().any(|argument| matches!(argument, Value::Ref(_))) {
             return obstacle(path, "a pure function must take its arguments by value");
         }
+        if !(1..=4).contains(&operands.len()) {
+            return obstacle(path, "a pure function must have one to four arguments");
+        }
         self.check_function(path)?;
         let result = self.sketch.types.with(Clue::Anchored);
         self.sketch.types.note(result, Clue::Width);
         for operand in &operands {
-            self.note(operand, Clue::Open);
+            self.note(operand, Clue::Anchored);
             self.note(operand, Clue::Width);
         }
         let arguments = operands.iter().map(|operand| operand.ty).collect();

@@ -120,7 +120,8 @@ impl Reader<'_> {
                 };
                 let path = self.root_path("result".into(), Origin::Outcome, span);
                 self.sketch.paths[path].hint = hint;
-                self.sketch.outcome = Some(Outcome::Collected(path, len.clone()));
+                let elements = self.child(path, Origin::Element(path), span);
+                self.sketch.outcome = Some(Outcome::Collected(elements, len.clone()));
                 let result = self.slice(&Value::at(path), span)?;
                 self.count(id, [len.whole(0), len.clone()], |reader, position| {
                     let item = reader.item(iter, &position)?;

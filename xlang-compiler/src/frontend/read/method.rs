@@ -81,14 +81,11 @@ impl Reader<'_> {
         }) else {
             return Ok(None);
         };
-        self.child(grid.path, Origin::Cell(grid.path, 2), span);
+        let cells = self.child(grid.path, Origin::Cell(grid.path, 2), span);
         self.sketch.paths[grid.path].as_slice = true;
-        let extent = self.typed(
-            TermKind::Extent(grid.path, axis),
-            crate::frontend::types::Prim::Exact,
-            span,
-        );
-        self.touch(grid.path);
+        let extent =
+            self.typed(TermKind::Extent(cells, axis), crate::frontend::types::Prim::Exact, span);
+        self.touch(cells);
         Ok(Some(Value::Scalar(self.size(extent))))
     }
 }

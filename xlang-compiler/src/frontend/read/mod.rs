@@ -83,6 +83,9 @@ pub fn expression(expr: &Expr, around: &Surroundings) -> Result<Sketch> {
     match reader.expr(expr)? {
         Value::Fields(fields) if fields.is_empty() => {}
         _ if reader.sketch.outcome.is_some() => {}
+        Value::Ref(_) => {
+            return obstacle(expr, "this gives a reference; add `copied()` to the iterator");
+        }
         value => {
             let value = reader.scalar(value, span)?;
             let path = reader.root_path("result".into(), Origin::Outcome, span);
@@ -156,6 +159,14 @@ impl<'a> Reader<'a> {
             if let Some(ty) = path.scalar.filter(|_| path.written || path.rank > 0) {
                 sketch.types.note(ty, if path.rank > 0 { Clue::Element } else { Clue::Width });
                 sketch.types.note(ty, Clue::Width);
+            }
+        }
+        for path in sketch.paths.values_mut().filter(|path| path.is_invariant()) {
+            if let Some(ty) =
+                path.scalar.filter(|_| self.around.declarations.specialized.contains(&path.name))
+            {
+                (path.specialized, path.likely) = (true, None);
+                sketch.types.note(ty, Clue::Bits);
             }
         }
         for (name, choices) in &self.around.declarations.types {

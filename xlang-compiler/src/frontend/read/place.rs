@@ -72,6 +72,7 @@ impl Reader<'_> {
             written: false,
             as_slice: false,
             by_value: false,
+            specialized: false,
             consumed: false,
             last_use: 0,
             bodies: 0,

@@ -12,14 +12,15 @@ use proc_macro2::Span;
 use syn::{Expr, Result};
 
 impl Reader<'_> {
-    /// The length of a container along an axis.
-    pub(super) fn extent(&mut self, of: &Location, axis: usize, span: Span) -> Term {
-        self.touch(of.path);
+    /// The length of a container.
+    fn extent(&mut self, of: &Location, span: Span) -> Term {
+        let elements = self.child(of.path, Origin::Element(of.path), span);
+        self.touch(elements);
         match &self.sketch.paths[self.sketch.root(of.path)].origin {
             Origin::Scratch { extents, .. } if of.indices.len() < extents.len() => {
                 extents[of.indices.len()].clone()
             }
-            _ => self.typed(TermKind::Extent(of.path, axis), Prim::Exact, span),
+            _ => self.typed(TermKind::Extent(elements, of.indices.len()), Prim::Exact, span),
         }
     }
 
@@ -42,7 +43,7 @@ impl Reader<'_> {
                 format!("`{}` is not a slice, a `Vec` or an array", path.name),
             );
         }
-        let len = self.extent(&of, 0, span);
+        let len = self.extent(&of, span);
         Ok(Slice { of, start: len.whole(0), len })
     }
 
@@ -74,7 +75,7 @@ impl Reader<'_> {
         let len = match value.location() {
             Some(location) => {
                 self.sketch.paths[location.path].as_slice = true;
-                self.extent(location, 0, span)
+                self.extent(location, span)
             }
             None => self.slice(&value, span)?.len,
         };
@@ -160,12 +161,19 @@ impl Reader<'_> {
         let Value::Place(grid) = base.target() else {
             return obstacle_at(span, "xlang cannot index this");
         };
-        if !grid.indices.is_empty() {
-            return obstacle_at(span, "xlang cannot index an array of matrices");
+        if !grid.indices.is_empty() || !(2..=4).contains(&positions.len()) {
+            return obstacle_at(
+                span,
+                "xlang reads matrices of two to four axes, and not within other arrays",
+            );
         }
         let path = self.child(grid.path, Origin::Cell(grid.path, positions.len()), span);
+        self.touch(path);
         let index = |(axis, position)| {
-            let (position, extent) = (self.scalar(position, span)?, self.extent(grid, axis, span));
+            let (position, extent) = (
+                self.scalar(position, span)?,
+                self.typed(TermKind::Extent(path, axis), Prim::Exact, span),
+            );
             self.within(Term { span, ..position }, extent.offset(-1))
         };
         let indices = positions.into_iter().enumerate().map(index).collect::<Result<_>>()?;

@@ -1,0 +1,139 @@
+//! Borrowing something of unknown type, and viewing it if it turns out to be an array.
+
+use super::View;
+use super::container::Container;
+use super::grid::Grid;
+use super::scalar::Scalar;
+
+/// A borrowed value that may be a container.
+pub enum Probe<'a, C: ?Sized> {
+    Shared(&'a C),
+    Exclusive(&'a mut C),
+    /// It could not be borrowed for writing.
+    Refused,
+}
+
+/// Method calls borrow a variable, or reborrow a reference, whichever it is.
+pub trait Borrow {
+    #[inline(always)]
+    fn xlang_shared(&self) -> Probe<'_, Self> {
+        Probe::Shared(self)
+    }
+
+    #[inline(always)]
+    fn xlang_exclusive(&mut self) -> Probe<'_, Self> {
+        Probe::Exclusive(self)
+    }
+}
+
+impl<C: ?Sized> Borrow for C {}
+
+/// For what a loop consumes, and so need not be `mut`: this applies if it is a `&mut`.
+pub trait Lent {
+    #[inline(always)]
+    fn xlang_lent(&mut self) -> Probe<'_, Self> {
+        Probe::Exclusive(self)
+    }
+}
+
+impl<C: ?Sized> Lent for C {}
+
+/// Anything else is borrowed by `&` before `&mut` is tried.
+pub trait NotLent {
+    #[inline(always)]
+    fn xlang_lent(&self) -> Probe<'_, Self> {
+        Probe::Refused
+    }
+}
+
+impl<C: ?Sized> NotLent for C {}
+
+impl<C: ?Sized + Container> Probe<'_, C> {
+    /// `D` is the element type for a container that is not known. `METHODS` says whether the user
+    /// relies on more than indexing.
+    #[inline(always)]
+    pub fn elements<D, const METHODS: bool>(self) -> View<C::Element> {
+        match self {
+            Probe::Shared(container) => {
+                View::of_slice(core::ptr::from_ref(container.slice()).cast_mut())
+            }
+            Probe::Exclusive(container) => {
+                container.slice_mut().map_or(View::NONE, |slice| View::of_slice(slice))
+            }
+            Probe::Refused => View::NONE,
+        }
+    }
+}
+
+impl<C: ?Sized> Probe<'_, C> {
+    #[inline(always)]
+    fn grid<const RANK: usize, const METHODS: bool>(self) -> View<C::Element>
+    where
+        C: Grid<RANK>,
+    {
+        match self {
+            _ if METHODS && !C::HAS_METHODS => View::NONE,
+            Probe::Shared(grid) => grid.view(),
+            Probe::Exclusive(grid) => grid.view_mut(),
+            Probe::Refused => View::NONE,
+        }
+    }
+}
+
+macro_rules! ranks {
+    ($($name:ident $rank:literal)*) => {
+        $(impl<C: ?Sized + Grid<$rank>> Probe<'_, C> {
+            #[inline(always)]
+            pub fn $name<D, const METHODS: bool>(self) -> View<C::Element> {
+                self.grid::<$rank, METHODS>()
+            }
+        })*
+
+        /// The last choice, since its methods borrow the probe.
+        pub trait Unknown {
+            #[inline(always)]
+            fn elements<D, const METHODS: bool>(&self) -> View<D> {
+                View::NONE
+            }
+
+            $(
+                #[inline(always)]
+                fn $name<D, const METHODS: bool>(&self) -> View<D> {
+                    View::NONE
+                }
+            )*
+        }
+    };
+}
+
+ranks!(cells2 2 cells3 3 cells4 4);
+
+impl<C: ?Sized> Unknown for Probe<'_, C> {}
+
+/// The second choice for `a[i]`.
+pub trait AsGrid {
+    type Element;
+
+    fn elements<D, const METHODS: bool>(self) -> View<Self::Element>;
+}
+
+impl<C: ?Sized + Grid<1>> AsGrid for Probe<'_, C> {
+    type Element = C::Element;
+
+    #[inline(always)]
+    fn elements<D, const METHODS: bool>(self) -> View<C::Element> {
+        self.grid::<1, METHODS>()
+    }
+}
+
+/// A view of one value that is only read.
+#[inline(always)]
+pub fn shared<T: ?Sized>(place: *const T) -> Scalar<T> {
+    Scalar(place.cast_mut())
+}
+
+/// A view of one value that is written.
+#[inline(always)]
+pub fn exclusive<T>(place: *mut T) -> View<T> {
+    View::strided(place, [], [])
+}
