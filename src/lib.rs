@@ -3,6 +3,7 @@
 
 #[cfg(feature = "criterion")]
 mod selection;
+mod transform;
 mod tuning;
 
 /// The version of Criterion that [`bench`] takes.
@@ -15,6 +16,9 @@ pub use xlang_macros::{
     interchange, parallel, schedule, specialize, tile, tune, unroll, vectorize,
 };
 pub use xlang_runtime::views::Strided;
+
+#[doc(hidden)]
+pub use xlang_macros::{__define, __resume};
 
 /// The attributes alone, for generated code to import with a glob.
 #[doc(hidden)]

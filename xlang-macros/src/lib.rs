@@ -2,14 +2,26 @@
 //!
 //! The first of them on an item takes the others off and expands them all.
 
+mod transform;
+
 use proc_macro::TokenStream;
 use proc_macro2::{Ident, Span};
-use xlang_compiler::schedule::Definitions;
+use transform::Pending;
 
 fn expand(name: &str, arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let name = Ident::new(name, Span::call_site());
-    xlang_compiler::expand::expand(name, arguments.into(), item.into(), &Definitions::default())
-        .into()
+    Pending::new(Ident::new(name, Span::call_site()), arguments.into(), item.into()).expand().into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn __define(input: TokenStream) -> TokenStream {
+    transform::define(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn __resume(input: TokenStream) -> TokenStream {
+    syn::parse_macro_input!(input as Pending).expand().into()
 }
 
 macro_rules! attributes {

@@ -76,6 +76,8 @@ fn separate_options(arguments: TokenStream) -> (TokenStream, TokenStream) {
     {
         let is_option = match item {
             [_, TokenTree::Ident(word), ..] if word == "in" => false,
+            // The path of a user's transformation, such as `crate::tiles::square!(..)`.
+            [_, TokenTree::Punct(sign), ..] if matches!(sign.as_char(), ':' | '!') => false,
             [TokenTree::Ident(word), ..] => options::NAMES.iter().any(|name| word == name),
             _ => false,
         };

@@ -4,6 +4,7 @@ use super::diagnostics::Diagnostics;
 use crate::attributes::{Asked, Kind, split};
 use crate::frontend::Surroundings;
 use crate::frontend::items::{Items, Owner};
+use crate::schedule::Definitions;
 use quote::quote;
 use std::rc::Rc;
 use syn::{Attribute, Error, ImplItem, Item, Meta};
@@ -22,6 +23,7 @@ pub struct Function<'a> {
 
 pub struct Walk<'a> {
     pub diagnostics: &'a mut Diagnostics,
+    pub definitions: &'a Definitions,
     /// Says whether anything in the function is tuned.
     pub visit: &'a mut dyn FnMut(Function, &mut Diagnostics) -> bool,
 }
@@ -151,11 +153,16 @@ impl Walk<'_> {
         items: &Items,
         owner: Option<Rc<Owner>>,
     ) -> bool {
-        // Only rustc can evaluate `cfg_attr`, so such a function is left to be expanded by itself.
+        // Only rustc can evaluate `cfg_attr` and find users' transformations, so a function that
+        // needs either is left to be expanded by itself.
         let is_conditional = |attribute: &Attribute| {
             attribute.path().is_ident("cfg_attr") && Kind::is_within(attribute)
         };
-        if let Some(block) = block.filter(|_| attributes.iter().any(is_conditional)) {
+        let lacks_definition =
+            || self.definitions.first_missing(quote!(#(#attributes)* #body)).is_some();
+        if let Some(block) =
+            block.filter(|_| attributes.iter().any(is_conditional) || lacks_definition())
+        {
             let (facade, inherited) = (&block.options.facade, &block.options.written);
             attributes.insert(0, syn::parse_quote!(#[#facade::tune(inherited(#((#inherited)),*))]));
             return true;

@@ -49,6 +49,7 @@ pub fn expand_for(
     });
     let mut walk = items::Walk {
         diagnostics: &mut diagnostics,
+        definitions,
         visit: &mut |function, diagnostics| {
             function::tune(function, build, definitions, diagnostics)
         },
@@ -73,7 +74,7 @@ pub fn read_file(
         readings.push(reading);
         is_tuned
     };
-    let mut walk = items::Walk { diagnostics, visit: &mut read };
+    let mut walk = items::Walk { diagnostics, definitions, visit: &mut read };
     for item in &mut file.items {
         walk.item(item, None, None, &Items::default());
     }

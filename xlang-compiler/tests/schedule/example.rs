@@ -1,7 +1,7 @@
 //! Takes one annotated function as far as its scheduled trees, and describes them.
 
 use quote::ToTokens;
-use syn::parse::{ParseStream, Parser};
+use syn::parse::Parser;
 use syn::{Item, ItemFn, Meta};
 use xlang_compiler::analysis::{Condition, Legality, prepare};
 use xlang_compiler::frontend::{Candidate, Client, Surroundings, Target, guesses, search};
@@ -27,7 +27,7 @@ impl Context {
             match item {
                 Item::Fn(function) => self.function = function.to_token_stream().to_string(),
                 Item::Macro(block) => {
-                    let members = definitions.parse2(block.mac.tokens).unwrap();
+                    let members = Definition::parse_all.parse2(block.mac.tokens).unwrap();
                     for Definition { name, .. } in &members {
                         self.definitions.add(
                             &name.to_token_stream(),
@@ -65,10 +65,6 @@ impl Context {
         }
         Ok(descriptions.join("\n\n"))
     }
-}
-
-fn definitions(input: ParseStream) -> syn::Result<Vec<Definition>> {
-    std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
 }
 
 fn attribute(attribute: &syn::Attribute) -> Attribute {

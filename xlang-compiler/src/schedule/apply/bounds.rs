@@ -18,6 +18,36 @@ impl Side {
     }
 }
 
+/// Where a range starts or ends: `dividend / divisor`, rounded up. Loops over blocks need the division.
+#[derive(Clone, PartialEq)]
+pub struct Limit {
+    pub dividend: Poly,
+    pub divisor: i128,
+}
+
+impl Limit {
+    pub fn whole(value: Poly) -> Limit {
+        Limit { dividend: value, divisor: 1 }
+    }
+
+    /// The limit that a constraint puts on the counter.
+    pub fn of(constraint: &Poly, counter: LoopId) -> Limit {
+        let (slope, rest) =
+            (constraint.slope(counter).unwrap_or(1), constraint.substitute(counter, &Poly::ZERO));
+        Limit { dividend: if slope > 0 { -rest } else { rest + 1 }, divisor: slope.abs() }
+    }
+
+    /// Its value, for arithmetic on the bound of this name.
+    pub fn into_poly(self, name: &LoopName) -> Applied<Poly> {
+        if self.divisor != 1 {
+            misfit!(
+                "`{name}` is a number of blocks here, so it can only stand alone at an end of a range"
+            );
+        }
+        Ok(self.dividend)
+    }
+}
+
 /// The statements under a loop, and the symbols that have no value where it starts.
 struct Inside<'a> {
     counter: LoopId,

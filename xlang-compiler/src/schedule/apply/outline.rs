@@ -1,5 +1,6 @@
 //! A tree as loops that a Rust programmer can read, for messages and for the manual.
 
+use super::bounds::{Limit, without_inner_loops};
 use crate::analysis::solver;
 use crate::ir::{Loop, Nest, Node, Poly, Sign, statements};
 use std::fmt::Write;
@@ -51,7 +52,7 @@ impl Writer<'_> {
     /// The constraints on the counter that hold for every statement under the loop.
     fn bounds(&self, target: &Loop) -> Vec<Poly> {
         let shadows = statements(&target.body).into_iter().map(|stmt| {
-            let mut shadow = super::bounds::without_inner_loops(&stmt);
+            let mut shadow = without_inner_loops(&stmt);
             shadow.extend_from_slice(&self.known);
             shadow
         });
@@ -69,11 +70,9 @@ impl Writer<'_> {
     fn range(&self, target: &Loop, bounds: &[Poly]) -> String {
         let (mut starts, mut ends) = (Vec::new(), Vec::new());
         for bound in bounds {
-            let (slope, rest) =
-                (bound.slope(target.id).unwrap_or(1), bound.substitute(target.id, &Poly::ZERO));
-            let (side, limit) =
-                if slope > 0 { (&mut starts, -rest) } else { (&mut ends, rest + 1) };
-            side.push(match (slope.abs(), self.nest.show_poly(&limit)) {
+            let side = if bound.slope(target.id) > Some(0) { &mut starts } else { &mut ends };
+            let Limit { dividend, divisor } = Limit::of(bound, target.id);
+            side.push(match (divisor, self.nest.show_poly(&dividend)) {
                 (1, limit) => limit,
                 (divisor, limit) => format!("div_ceil({limit}, {divisor})"),
             });

@@ -62,9 +62,10 @@ impl Definitions {
         self.blocks.push(Block { path: path_text(path), called, members });
     }
 
-    /// The path of a transformation that is not known yet, and that the text or a known one calls.
-    pub fn first_missing(&self, text: TokenStream) -> Option<TokenStream> {
-        let mut pending = vec![(text, None)];
+    /// The path of a transformation that is not known yet, and that an attribute in the code calls,
+    /// itself or through a known one.
+    pub fn first_missing(&self, code: TokenStream) -> Option<TokenStream> {
+        let mut pending: Vec<_> = schedules_in(code).into_iter().map(|text| (text, None)).collect();
         let mut seen = Vec::new();
         while let Some((text, within)) = pending.pop() {
             for item in split_arguments(text).unwrap_or_default() {
@@ -105,6 +106,26 @@ impl Definitions {
     }
 }
 
+/// The arguments of each `schedule(..)` in an attribute, at any depth.
+fn schedules_in(code: TokenStream) -> Vec<TokenStream> {
+    let (mut found, mut pending) = (Vec::new(), vec![(code, false)]);
+    while let Some((code, in_attribute)) = pending.pop() {
+        let mut before = None;
+        for token in code {
+            if let TokenTree::Group(group) = &token {
+                if in_attribute && before.as_ref().is_some_and(|word| is_word(word, "schedule")) {
+                    found.push(group.stream());
+                } else {
+                    let opens_attribute = before.as_ref().is_some_and(|sign| is_punct(sign, '#'));
+                    pending.push((group.stream(), in_attribute || opens_attribute));
+                }
+            }
+            before = Some(token);
+        }
+    }
+    found
+}
+
 fn path_text(path: &TokenStream) -> String {
     path.to_string().replace(char::is_whitespace, "")
 }
@@ -139,6 +160,11 @@ impl Invocation {
 }
 
 impl Definition {
+    /// Reads definitions up to the end of the input.
+    pub fn parse_all(input: ParseStream) -> Result<Vec<Definition>> {
+        std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
+    }
+
     /// The body with the arguments put in. Its own parameters get names that `serial` makes unique,
     /// and the names in its rules avoid the arguments and those that are `taken`.
     pub(super) fn instantiate(

@@ -5,6 +5,7 @@ use super::pattern::Match;
 use crate::analysis::solver;
 use crate::ir::{Loop, LoopForm, LoopId, Nest, Node, Poly, Sym};
 use crate::schedule::LoopName;
+use crate::schedule::apply::bounds::Limit;
 use crate::schedule::apply::{Applied, edit, misfit};
 use crate::schedule::rule::{Part, Term};
 
@@ -67,14 +68,15 @@ impl<'a> Builder<'a> {
         [start, end, step]: [&Term; 3],
         body: &'a [Part],
     ) -> Applied<Loop> {
-        let (start, end) = (self.value(start)?, self.value(end)?);
         let (id, form) = self.identity(name);
         let value = match self.value(step)?.as_constant() {
             Some(1) => Poly::from(id),
-            Some(step @ 2..) => &start + Poly::from(id) * step,
+            Some(step @ 2..) => self.value(start)? + Poly::from(id) * step,
             _ => misfit!("a step must be a positive number, and `{step}` is not"),
         };
-        let range = vec![&value - start, end - 1 - &value];
+        let (start, end) = (self.limit(start)?, self.limit(end)?);
+        let range =
+            vec![&value * start.divisor - start.dividend, end.dividend - 1 - &value * end.divisor];
         self.counters.push((name, value));
         let body = self.under(range, body)?;
         self.counters.pop();
@@ -103,18 +105,28 @@ impl<'a> Builder<'a> {
 
     fn value(&self, term: &Term) -> Applied<Poly> {
         evaluate(self.nest, term, &|name| {
-            let (None, Some(bound)) = (self.counter(name), self.found.bound(name)) else {
-                return Ok(self.counter(name));
-            };
-            let mut values = Vec::new();
-            for old in self.found.loops.iter().filter(|old| bound.mentions(old.found.id)) {
-                let Some(value) = self.counter(old.name) else {
-                    misfit!("`{name}` depends on `{}`, which is not a loop around it", old.name);
-                };
-                values.push((old.found.id, value));
-            }
-            Ok(Some(substitute_all(bound, &values)))
+            self.meaning(name)?.map(|it| it.into_poly(name)).transpose()
         })
+    }
+
+    fn limit(&self, term: &Term) -> Applied<Limit> {
+        let named = if let Term::Name(name) = term { self.meaning(name)? } else { None };
+        named.map_or_else(|| self.value(term).map(Limit::whole), Ok)
+    }
+
+    /// A counter, or a matched bound in terms of the counters around this point.
+    fn meaning(&self, name: &LoopName) -> Applied<Option<Limit>> {
+        let (None, Some(bound)) = (self.counter(name), self.found.bound(name)) else {
+            return Ok(self.counter(name).map(Limit::whole));
+        };
+        let mut values = Vec::new();
+        for old in self.found.loops.iter().filter(|old| bound.dividend.mentions(old.found.id)) {
+            let Some(value) = self.counter(old.name) else {
+                misfit!("`{name}` depends on `{}`, which is not a loop around it", old.name);
+            };
+            values.push((old.found.id, value));
+        }
+        Ok(Some(Limit { dividend: substitute_all(&bound.dividend, &values), ..*bound }))
     }
 
     fn body(&mut self, name: &'a str, at: &[(LoopName, Term)]) -> Applied<Vec<Node>> {

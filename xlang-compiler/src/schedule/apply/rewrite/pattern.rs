@@ -3,7 +3,7 @@
 use super::evaluate;
 use crate::ir::{Loop, Nest, Node, Poly};
 use crate::schedule::LoopName;
-use crate::schedule::apply::bounds::{Side, edge};
+use crate::schedule::apply::bounds::{Limit, Side, edge};
 use crate::schedule::apply::{Applied, misfit, names};
 use crate::schedule::rule::{Part, Term};
 
@@ -30,12 +30,12 @@ pub struct MatchedBody<'a> {
 #[derive(Clone, Default)]
 pub struct Match<'a> {
     pub loops: Vec<MatchedLoop<'a>>,
-    pub bounds: Vec<(&'a LoopName, Poly)>,
+    pub bounds: Vec<(&'a LoopName, Limit)>,
     pub bodies: Vec<MatchedBody<'a>>,
 }
 
 impl Match<'_> {
-    pub fn bound(&self, name: &LoopName) -> Option<&Poly> {
+    pub fn bound(&self, name: &LoopName) -> Option<&Limit> {
         self.bounds.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
     }
 }
@@ -102,15 +102,13 @@ impl<'n, 'a> Matcher<'n, 'a> {
                 if !name.is_wildcard() && !names::meanings(self.nest, name).contains(&found.id) {
                     return Ok(false);
                 }
-                let unit = |side| {
-                    let is_unit = |bound: &Poly| matches!(bound.slope(found.id), Some(1 | -1));
-                    edge(found, side).into_iter().find(is_unit)
-                };
-                let (Some(lower), Some(upper)) = (unit(Side::Lower), unit(Side::Upper)) else {
+                let first = |side| edge(found, side).into_iter().next();
+                let (Some(lower), Some(upper)) = (first(Side::Lower), first(Side::Upper)) else {
                     return Ok(false);
                 };
-                let counter = Poly::from(found.id);
-                if !self.bind(start, &counter - &lower)? || !self.bind(end, counter + &upper + 1)? {
+                if !self.bind(start, Limit::of(&lower, found.id))?
+                    || !self.bind(end, Limit::of(&upper, found.id))?
+                {
                     return Ok(false);
                 }
                 let matched = MatchedLoop { name, found, range: [lower, upper] };
@@ -125,17 +123,20 @@ impl<'n, 'a> Matcher<'n, 'a> {
     }
 
     /// Whether the term can have the value. A wildcard takes it the first time it is met.
-    fn bind(&mut self, term: &'a Term, value: Poly) -> Applied<bool> {
+    fn bind(&mut self, term: &'a Term, value: Limit) -> Applied<bool> {
         let known = |name: &LoopName| {
             let counter = self.around.iter().rfind(|outer| outer.name == name);
-            counter.map(|outer| outer.found.id.into()).or_else(|| self.found.bound(name).cloned())
+            let counter = counter.map(|outer| Limit::whole(outer.found.id.into()));
+            counter.or_else(|| self.found.bound(name).cloned())
         };
-        match term {
-            Term::Name(name) if name.is_wildcard() && known(name).is_none() => {
-                self.found.bounds.push((name, value));
-                Ok(true)
-            }
-            _ => Ok(evaluate(self.nest, term, &|name| Ok(known(name)))? == value),
+        if let Term::Name(name) = term
+            && name.is_wildcard()
+        {
+            let earlier = known(name);
+            self.found.bounds.extend(earlier.is_none().then(|| (name, value.clone())));
+            return Ok(earlier.is_none_or(|earlier| earlier == value));
         }
+        let poly_of = |name: &LoopName| known(name).map(|limit| limit.into_poly(name)).transpose();
+        Ok(Limit::whole(evaluate(self.nest, term, &poly_of)?) == value)
     }
 }
