@@ -6,11 +6,11 @@ mod selection;
 mod transform;
 mod tuning;
 
-/// The version of Criterion that [`bench`] takes.
+/// The version of Criterion that [`bench()`] takes.
 #[cfg(feature = "criterion")]
 pub use criterion;
 #[cfg(feature = "criterion")]
-pub use selection::bench;
+pub use selection::{bench, bench_custom};
 pub use tuning::*;
 pub use xlang_macros::{
     interchange, parallel, schedule, specialize, tile, tune, unroll, vectorize,

@@ -35,11 +35,16 @@ const FINAL_TIME: Duration = Duration::from_millis(200);
 /// # Panics
 /// If a lock cannot be read or written, or if under `cargo bench` no kernel with variants is reached.
 pub fn bench<R>(criterion: &mut Criterion, name: &str, mut work: impl FnMut() -> R) {
-    let mut time = |calls: u64| {
+    bench_custom(criterion, name, |calls| {
         let start = Instant::now();
         (0..calls).for_each(|_| drop(std::hint::black_box(work())));
         start.elapsed()
-    };
+    });
+}
+
+/// As [`bench()`], for work that times itself: `time` does it so many times, and says how long that
+/// took. It can therefore leave out its set-up, such as restoring data that a kernel consumes.
+pub fn bench_custom(criterion: &mut Criterion, name: &str, mut time: impl FnMut(u64) -> Duration) {
     let subjects = discover(|| _ = time(1));
     if subjects.is_empty() {
         assert!(
