@@ -6,7 +6,6 @@
 use crate::program::{Numbers, Program};
 use crate::{schedules, source_of};
 use fastrand::Rng;
-use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -81,29 +80,26 @@ impl Trial {
         simpler
     }
 
-    fn tuned(&self) -> syn::ItemFn {
-        let mut function = self.program.function("tuned");
-        let text = source_of(function.clone());
-        let body = text.split_once('{').map_or("", |(_, body)| body);
+    /// The source of the function with its attributes.
+    fn tuned(&self) -> String {
+        let function = source_of(self.program.function("tuned"));
+        let body = function.split_once('{').map_or("", |(_, body)| body);
         let words: Vec<_> = body.split(|c: char| !c.is_alphanumeric()).collect();
-        let sizes: Vec<_> = ["n", "m", "k"]
-            .into_iter()
-            .filter(|size| words.contains(size))
-            .map(|size| format_ident!("{size}"))
-            .collect();
-        let schedule =
-            self.schedule.as_ref().and_then(|s| s.to_string().parse::<TokenStream>().ok());
-        let fp = format_ident!("{}", format!("{:?}", self.fp).to_lowercase());
-        let is_exact = schedule.is_some() && self.fp == Fp::Exact;
-        let attributes = [
-            (!is_exact).then(|| quote!(tune(fp = #fp))),
-            schedule.map(|schedule| quote!(schedule(#schedule))),
-            (self.specialized && !sizes.is_empty()).then(|| quote!(specialize(#(#sizes = 10),*))),
-        ];
-        function
-            .attrs
-            .extend(attributes.into_iter().flatten().map(|a| syn::parse_quote!(#[xlang::#a])));
-        function
+        let sizes =
+            ["n", "m", "k"].into_iter().filter(|size| self.specialized && words.contains(size));
+        let shape = sizes.map(|size| format!("{size} = 10")).collect::<Vec<_>>().join(", ");
+        let fp = format!("fp = {:?}", self.fp).to_lowercase();
+        let attributes = match &self.schedule {
+            None => format!("#[xlang::tune({fp})]"),
+            // The planner completes some schedules.
+            Some(schedule) if self.seed.is_multiple_of(4) => {
+                format!("#[xlang::tune({fp})]\n#[xlang::schedule({schedule})]")
+            }
+            Some(schedule) => format!("#[xlang::schedule({fp}, {schedule})]"),
+        };
+        let specialize =
+            if shape.is_empty() { shape } else { format!("#[xlang::specialize({shape})]\n") };
+        format!("{attributes}\n{specialize}{function}")
     }
 
     /// A module whose `run` compares the twins.
@@ -122,13 +118,13 @@ impl Trial {
                 xlang_fuzz_harness::compare(#seed, xlang_fuzz_harness::Numbers::#numbers, plain, tuned);
             }
         };
-        [text, source_of(tuned), source_of(run)].join("\n")
+        [text, tuned, source_of(run)].join("\n")
     }
 }
 
 impl fmt::Display for Trial {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&source_of(self.tuned()))
+        out.write_str(&self.tuned())
     }
 }
 
