@@ -111,3 +111,29 @@ pub fn syrk(n: usize, k: usize, a: &[f64], c: &mut [f64]) {
         }
     }
 }
+
+/// The Gaussian similarity `exp(-gamma |x - y|²)` of each of the `m` points of `x` to each of the `n`
+/// points of `y`, to within a few units in the last place. A point is a row of `k` coordinates.
+///
+/// ```
+/// let mut out = [0.0; 2];
+/// xlang_kernels::products::gaussian_fast(1, 1, 2, 0.25, &[1.0], &[1.0, 3.0], &mut out);
+/// assert!(out[0] == 1.0 && (out[1] * std::f64::consts::E - 1.0).abs() < 1e-15);
+/// ```
+#[xlang::tune(fp = fast)]
+pub fn gaussian_fast(
+    m: usize,
+    k: usize,
+    n: usize,
+    gamma: f64,
+    x: &[f64],
+    y: &[f64],
+    out: &mut [f64],
+) {
+    for i in 0..m {
+        for j in 0..n {
+            let square: f64 = (0..k).map(|p| (x[i * k + p] - y[j * k + p]).powi(2)).sum();
+            out[i * n + j] = (-gamma * square).exp();
+        }
+    }
+}

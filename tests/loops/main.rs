@@ -6,3 +6,4 @@
 mod harness;
 
 mod attributes;
+mod fast_maths;

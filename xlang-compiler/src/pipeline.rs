@@ -3,7 +3,7 @@
 use crate::analysis::{self, Condition, Legality, Prepared};
 use crate::codegen::variant;
 use crate::environment::{Build, Mode};
-use crate::ir::{Nest, fuse_multiply_adds};
+use crate::ir::{Nest, approximate_functions, fuse_multiply_adds};
 use crate::kernel::{Kernel, Variant};
 use crate::lower;
 use crate::plan::{Plan, Planner};
@@ -78,7 +78,11 @@ impl Compiler<'_> {
         }
         let exact = analysis::specialize(&self.prepared.nest, shape);
         let exact = (Legality::new(&exact, request.fp), exact);
-        let fused = (request.fp != Fp::Exact).then(|| fuse_multiply_adds(exact.1.clone()));
+        let fused = match request.fp {
+            Fp::Exact => None,
+            Fp::Fused => Some(fuse_multiply_adds(exact.1.clone())),
+            Fp::Fast => Some(approximate_functions(fuse_multiply_adds(exact.1.clone()))),
+        };
         let fused = fused.map(|nest| (Legality::new(&nest, request.fp), nest));
         for (rank, &isa) in build.arch.isas().iter().enumerate() {
             let (legality, source) =

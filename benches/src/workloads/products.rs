@@ -20,5 +20,9 @@ pub fn workloads() -> Vec<Workload> {
             let a = Array::random(1, n * k);
             job(n * n, move |c| syrk(n, k, &a, c))
         }),
+        Workload::new(kernel!(products::gaussian_fast), &points[1..], |gaussian, shape| {
+            product(move |m, k, n, x, y, out| gaussian(m, k, n, 0.1, x, y, out), shape)
+        })
+        .rounded(),
     ]
 }

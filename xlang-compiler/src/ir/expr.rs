@@ -80,6 +80,8 @@ pub enum UnaryOp {
     /// Any other method of the primitive type that maps `Self` to `Self` and cannot panic, by name:
     /// `exp`, `round`, `signum`, `swap_bytes`.
     Method(&'static str),
+    /// A method of floats whose last few bits may be off, so that it has a vector form.
+    Approximate(&'static str),
 }
 
 /// Integer operations wrap, shifts take their count modulo the width, and integer division by zero
@@ -108,6 +110,8 @@ pub enum BinaryOp {
     Le,
     /// Any other method that maps two `Self` to `Self` and cannot panic: `powf`, `copysign`.
     Method(&'static str),
+    /// As [`UnaryOp::Approximate`].
+    Approximate(&'static str),
 }
 
 impl BinaryOp {

@@ -15,7 +15,7 @@ mod table;
 mod tree;
 mod ty;
 
-pub use contract::fuse_multiply_adds;
+pub use contract::{approximate_functions, fuse_multiply_adds};
 pub use edit::retain_statements;
 pub use expr::{Access, BinaryOp, Expr, ExprKind, Place, UnaryOp};
 pub use form::{LoopForm, Prefetch, Tail, Unroll, Vector};

@@ -99,8 +99,10 @@ impl Nest {
             ExprKind::Input(id) => self.inputs[*id].name.clone(),
             ExprKind::Index(poly) => format!("{}({})", expr.ty.name(), self.show_poly(poly)),
             ExprKind::Read(place) => self.show_place(place),
-            ExprKind::Unary(UnaryOp::Method(name), _)
-            | ExprKind::Binary(BinaryOp::Method(name), _) => call(name),
+            ExprKind::Unary(UnaryOp::Method(name) | UnaryOp::Approximate(name), _)
+            | ExprKind::Binary(BinaryOp::Method(name) | BinaryOp::Approximate(name), _) => {
+                call(name)
+            }
             ExprKind::Unary(op, _) => call(&format!("{op:?}")),
             ExprKind::Binary(op, _) => match infix(*op) {
                 Some(symbol) => format!("({} {symbol} {})", operands[0], operands[1]),

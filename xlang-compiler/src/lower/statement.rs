@@ -181,9 +181,8 @@ impl<'a> Lowerer<'a> {
     fn eval(&mut self, expr: &'a Expr, run: &mut Run<'a>, slot: &Slot, lanes: u32) -> Reg {
         // Float arithmetic on loads is as cheap in every lane as in one, and saves a shuffle.
         let is_costly = match &expr.kind {
-            ExprKind::Unary(UnaryOp::Method(_), _) | ExprKind::Binary(BinaryOp::Method(_), _) => {
-                true
-            }
+            ExprKind::Unary(UnaryOp::Method(_) | UnaryOp::Approximate(_), _)
+            | ExprKind::Binary(BinaryOp::Method(_) | BinaryOp::Approximate(_), _) => true,
             ExprKind::Call(..) | ExprKind::Index(_) | ExprKind::Cast(_) => true,
             ExprKind::Read(_) => false,
             _ => !expr.ty.is_float() && run.accumulator.is_none(),

@@ -326,6 +326,8 @@ fn price(expr: &Expr) -> (f32, f32) {
     let divide = if expr.ty == Ty::F32 { 6.0 } else { 10.0 };
     match &expr.kind {
         ExprKind::Call(..) => (0.0, 30.0),
+        ExprKind::Unary(UnaryOp::Approximate(_), _) => (2.5 * divide, 0.0),
+        ExprKind::Binary(BinaryOp::Approximate(_), _) => (5.0 * divide, 0.0),
         ExprKind::Unary(UnaryOp::Method(_), _)
         | ExprKind::Binary(BinaryOp::Method(_) | BinaryOp::Rem, _)
             if is_float =>

@@ -57,8 +57,8 @@ fn finish(expr: &Expr, written_at: &impl Fn(&Place) -> f32) -> f32 {
         ExprKind::Read(place) => return written_at(place),
         ExprKind::Const(_) | ExprKind::Input(_) | ExprKind::Index(_) => return 0.0,
         ExprKind::Call(..)
-        | ExprKind::Unary(UnaryOp::Method(_), _)
-        | ExprKind::Binary(BinaryOp::Method(_), _) => 40.0,
+        | ExprKind::Unary(UnaryOp::Method(_) | UnaryOp::Approximate(_), _)
+        | ExprKind::Binary(BinaryOp::Method(_) | BinaryOp::Approximate(_), _) => 40.0,
         ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _) | ExprKind::Unary(UnaryOp::Sqrt, _) => {
             15.0
         }

@@ -54,7 +54,8 @@ pub fn apply(expr: &Expr, operands: &[u64]) -> u64 {
             from_float(ty, float(ty, a).mul_add(float(ty, b), float(ty, c)))
         }
         (
-            ExprKind::Unary(UnaryOp::Method(name), _) | ExprKind::Binary(BinaryOp::Method(name), _),
+            ExprKind::Unary(UnaryOp::Method(name) | UnaryOp::Approximate(name), _)
+            | ExprKind::Binary(BinaryOp::Method(name) | BinaryOp::Approximate(name), _),
             _,
         ) => opaque(ty, (name, operands)),
         (ExprKind::Unary(op, _), &[a]) => unary(*op, ty, a),
@@ -88,7 +89,7 @@ fn unary(op: UnaryOp, ty: Ty, a: u64) -> u64 {
         UnaryOp::Floor => real(f64::floor),
         UnaryOp::Ceil => real(f64::ceil),
         UnaryOp::Trunc => real(f64::trunc),
-        UnaryOp::Method(name) => opaque(ty, (name, a)),
+        UnaryOp::Method(name) | UnaryOp::Approximate(name) => opaque(ty, (name, a)),
     }
 }
 

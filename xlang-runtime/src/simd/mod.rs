@@ -12,6 +12,7 @@
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]
 
 mod lane;
+pub mod maths;
 mod memory;
 mod vector;
 

@@ -123,6 +123,10 @@ impl Printer<'_> {
             (UnaryOp::Sqrt, _) if self.has_intrinsics(kind) => {
                 return self.intrinsic("sqrt", &[operand]);
             }
+            (UnaryOp::Approximate(function), _) if self.has_intrinsics(kind) => {
+                let (estimate, exact) = (format_ident!("{function}"), method(function));
+                return quote!(maths::#estimate(#name).or_map(#name, #exact));
+            }
             (UnaryOp::Not, _) if kind.ty == Ty::Bool => return quote!(!#name),
             (UnaryOp::Not, _) => quote!(::core::ops::Not::not),
             (UnaryOp::Neg, true) => quote!(::core::ops::Neg::neg),
@@ -134,7 +138,7 @@ impl Printer<'_> {
             (UnaryOp::Floor, _) => method("floor"),
             (UnaryOp::Ceil, _) => method("ceil"),
             (UnaryOp::Trunc, _) => method("trunc"),
-            (UnaryOp::Method(name), _) => method(name),
+            (UnaryOp::Method(name) | UnaryOp::Approximate(name), _) => method(name),
         };
         if !kind.is_vector() {
             return quote!(#function(#name));
@@ -163,6 +167,10 @@ impl Printer<'_> {
             } else if op == Ne {
                 let equal = self.intrinsic("eq", &operands);
                 return quote!(!#equal);
+            } else if let Approximate(function) = op {
+                let (estimate, exact) = (format_ident!("{function}"), method(kind.ty, function));
+                let [a, b] = operands.map(|reg| self.reg(reg));
+                return quote!(maths::#estimate(#a, #b).or_zip(#a, #b, #exact));
             }
         }
         let [a, b] = operands.map(|reg| self.reg(reg).clone());
@@ -306,6 +314,6 @@ fn function(op: BinaryOp, ty: Ty) -> TokenStream {
         (BinaryOp::Ne, _) => method("ne"),
         (BinaryOp::Lt, _) => method("lt"),
         (BinaryOp::Le, _) => method("le"),
-        (BinaryOp::Method(name), _) => method(name),
+        (BinaryOp::Method(name) | BinaryOp::Approximate(name), _) => method(name),
     }
 }
