@@ -23,6 +23,7 @@ mod attributes;
 mod directives;
 mod rules;
 
+use std::collections::BTreeSet;
 use xlang::testing::{Run, for_each_variant, try_each_variant};
 
 type Kernel = fn(usize, usize, &[f64], &mut [f64], &mut [f64]);
@@ -46,12 +47,26 @@ fn compare(plain: Kernel, scheduled: Kernel) -> Vec<Run> {
     for (m, n) in [(0, 0), (0, 5), (5, 0), (1, 1), (1, 9), (2, 3), (7, 1), (8, 16), (19, 10)] {
         try_each_variant(check(m, n));
     }
-    for_each_variant(check(13, 21))
+    let runs = for_each_variant(check(13, 21));
+    let everywhere = for_each_variant(|| drop(outputs(baseline, 13, 21)));
+    assert_eq!(instruction_sets(&runs), instruction_sets(&everywhere));
+    runs
+}
+
+/// It has a variant for each instruction set.
+#[xlang::schedule(identity)]
+fn baseline(_: usize, n: usize, x: &[f64], y: &mut [f64], _: &mut [f64]) {
+    for i in 0..n {
+        y[i] += x[i];
+    }
+}
+
+fn instruction_sets(runs: &[Run]) -> BTreeSet<String> {
+    runs.iter().filter_map(|run| Some(run.variant.ok()?.1.to_string())).collect()
 }
 
 /// The schedules among the runs, sorted, each once.
 fn schedules(runs: &[Run]) -> Vec<String> {
-    let variants = runs.iter().filter_map(|run| run.variant.as_ref().ok());
-    let distinct: std::collections::BTreeSet<_> = variants.map(|it| it.0.to_string()).collect();
-    distinct.into_iter().collect()
+    let distinct: BTreeSet<_> = runs.iter().filter_map(|run| Some(run.variant.ok()?.0)).collect();
+    distinct.into_iter().map(String::from).collect()
 }
