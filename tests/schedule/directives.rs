@@ -1,8 +1,20 @@
 //! Each directive, alone and in company, on imperfect and triangular nests.
 
 nest! {
+    labelled |m, n, x, y, z| {
+        'rows: for _ in 0..m {
+            for _ in 0..n {
+                y[0] += z[0];
+                z[1] *= x[0];
+            }
+        }
+    }
+    #[xlang::schedule(fission('rows), unroll(_.2, 3))] #[deny(unused_labels)] by_label_and_position;
+}
+
+nest! {
     imperfect |m, n, x, y, z| {
-        'rows: for i in 0..m {
+        for i in 0..m {
             z[i] *= 0.5;
             for j in 0..n {
                 let mut sum = z[i];
@@ -14,7 +26,7 @@ nest! {
         }
     }
     #[xlang::schedule(identity)] identity;
-    #[xlang::schedule(unroll(p, 3), unroll('rows, 2))] unroll;
+    #[xlang::schedule(unroll(p, 3), unroll(i, 2))] unroll;
     #[xlang::schedule(jam(i, 3), jam(j, 2))] jam;
     #[xlang::schedule(vectorize(j), jam(j, 2), jam(i, 2))] vectorize_outer;
     #[xlang::schedule(vectorize(i, width = 4, tail = scalar))] vectorize_outermost;

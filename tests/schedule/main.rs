@@ -5,8 +5,9 @@
 macro_rules! nest {
     ($module:ident |$m:ident, $n:ident, $x:ident, $y:ident, $z:ident| $body:tt
      $($(#[$($attribute:tt)*])+ $name:ident;)*) => {
-        #[allow(unused_variables, unused_labels)]
+        #[allow(unused_variables)]
         mod $module {
+            #[allow(unused_labels)]
             fn plain($m: usize, $n: usize, $x: &[f64], $y: &mut [f64], $z: &mut [f64]) $body
 
             $(#[test]

@@ -1,3 +1,5 @@
+#![allow(unused_variables)]
+
 #[xlang::interchange(t, i)]
 fn needs_a_skew(steps: usize, n: usize, a: &mut [f64]) {
     for t in 0..steps {

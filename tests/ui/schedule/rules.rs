@@ -7,24 +7,46 @@ xlang::transform! {
     fn forever(l) { forever!(l) }
 }
 
-macro_rules! running_sum {
-    ($($(#[$($attribute:tt)*])* $name:ident)*) => {$(
-        $(#[$($attribute)*])*
-        fn $name(n: usize, a: &mut [f64]) {
-            for i in 1..n {
-                a[i] += a[i - 1];
-            }
-        }
-    )*};
+#[xlang::schedule(skip_first!(i))]
+fn drops_work(n: usize, a: &mut [f64]) {
+    for i in 1..n {
+        a[i] += a[i - 1];
+    }
 }
 
-running_sum! {
-    #[xlang::schedule(skip_first!(i))] drops_work
-    #[xlang::schedule(twice!(i))] repeats_work
-    #[xlang::schedule(backwards!(i))] reorders_work
-    #[xlang::schedule(repeat(backwards!(i)))] matches_forever
-    #[xlang::schedule(forever!(i))] calls_itself
-    #[xlang::schedule(backwards!(i, 2))] too_many_arguments
+#[xlang::schedule(twice!(i))]
+fn repeats_work(n: usize, a: &mut [f64]) {
+    for i in 1..n {
+        a[i] += a[i - 1];
+    }
+}
+
+#[xlang::schedule(backwards!(i))]
+fn reorders_work(n: usize, a: &mut [f64]) {
+    for i in 1..n {
+        a[i] += a[i - 1];
+    }
+}
+
+#[xlang::schedule(repeat(backwards!(i)))]
+fn matches_forever(n: usize, a: &mut [f64]) {
+    for i in 1..n {
+        a[i] += a[i - 1];
+    }
+}
+
+#[xlang::schedule(forever!(i))]
+fn calls_itself(n: usize, a: &mut [f64]) {
+    for i in 1..n {
+        a[i] += a[i - 1];
+    }
+}
+
+#[xlang::schedule(backwards!(i, 2))]
+fn too_many_arguments(n: usize, a: &mut [f64]) {
+    for i in 1..n {
+        a[i] += a[i - 1];
+    }
 }
 
 fn main() {}

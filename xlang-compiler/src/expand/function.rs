@@ -34,7 +34,7 @@ pub fn tune(
         asked: &asked,
         build,
         runtime: quote!(#facade::__runtime),
-        prologue: TokenStream::new(),
+        prologue: allow_named_labels(&asked, &reading),
         edits: Edits::default(),
         obstacles: reading.refusals.iter().map(|refusal| refusal.obstacle.clone()).collect(),
         diagnostics,
@@ -66,6 +66,13 @@ pub fn tune(
         body.stmts.insert(0, syn::Stmt::Item(syn::Item::Verbatim(prologue)));
     }
     is_tuned
+}
+
+/// A label that only a directive uses is not unused. This must come first in the body.
+fn allow_named_labels(asked: &Asked, reading: &Reading) -> TokenStream {
+    let on_loops = reading.nests.iter().flat_map(|found| &found.on_loops).map(|(_, on)| on);
+    let has_label = asked.demands().chain(on_loops).any(|it| it.arguments.to_string().contains('\''));
+    if has_label { quote!(#![allow(unused_labels)]) } else { TokenStream::new() }
 }
 
 struct Tuner<'a> {

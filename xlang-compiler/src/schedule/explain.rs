@@ -119,6 +119,9 @@ impl Space {
 /// The places in the nest that a violation is about.
 fn evidence(violation: &Violation) -> Vec<(Span, String)> {
     match violation {
+        Violation::Dependence(swap) if (swap.earlier.stmt, &swap.earlier.text) == (swap.later.stmt, &swap.later.text) => {
+            vec![(swap.later.span, format!("the updates of `{}` here must keep their order", swap.later.text))]
+        }
         Violation::Dependence(swap) => {
             let (first, second) = match swap.kind {
                 Kind::Flow => ("written", "read"),

@@ -70,10 +70,12 @@ impl<'a> Placement<'a> {
             calls.filter(|(index, _)| self.nests.len() > 1 && !self.placed.contains(index));
         let Some((_, call)) = stray.next() else { return Ok(()) };
         let nests = self.nests.iter().map(|nest| format!("\nnote: one has {}", loop_list(nest)));
-        Err(call.extent.error(format!(
-            "no nest of this function has all that this directive names{}",
-            nests.collect::<String>()
-        )))
+        let mut message = "no nest of this function has all that this directive names".to_owned();
+        message.extend(nests);
+        if call.name == "fuse" {
+            message += "\nhelp: other code between two loops makes them separate nests; move it above the first";
+        }
+        Err(call.extent.error(message))
     }
 }
 
