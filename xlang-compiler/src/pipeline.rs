@@ -55,6 +55,14 @@ pub fn compile(nest: Nest, request: &Request, build: &Build) -> syn::Result<Kern
         }
     }
     shapes.iter().for_each(|shape| compiler.add_shape(shape));
+    if compiler.variants.is_empty()
+        && !request.space.is_empty()
+        && prepared.guard != Condition::FALSE
+    {
+        return Err(request
+            .space
+            .error("the scheduled nest is too large, or needs a buffer where there is no heap"));
+    }
 
     let (variants, original_cost) = (compiler.variants, crate::plan::plain_cost(&prepared.nest));
     let Prepared { nest, guard, .. } = prepared;

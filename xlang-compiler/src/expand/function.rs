@@ -71,7 +71,8 @@ pub fn tune(
 /// A label that only a directive uses is not unused. This must come first in the body.
 fn allow_named_labels(asked: &Asked, reading: &Reading) -> TokenStream {
     let on_loops = reading.nests.iter().flat_map(|found| &found.on_loops).map(|(_, on)| on);
-    let has_label = asked.demands().chain(on_loops).any(|it| it.arguments.to_string().contains('\''));
+    let has_label =
+        asked.demands().chain(on_loops).any(|it| it.arguments.to_string().contains('\''));
     if has_label { quote!(#![allow(unused_labels)]) } else { TokenStream::new() }
 }
 

@@ -43,6 +43,11 @@ impl Space {
         Err(self.explain(&Scheduler::new(&nest, &legality, JUDGED_FOR), refusal))
     }
 
+    /// An error on the last directive, for a space whose legal schedules all lack code.
+    pub fn error(&self, message: &str) -> syn::Error {
+        self.candidates[0].extent(usize::MAX).error(message)
+    }
+
     fn judge(&self, candidate: &Candidate, scheduler: &Scheduler) -> Result<(), Refusal> {
         let mut directives = candidate.directives();
         let Some(innermost) = &candidate.innermost else {
@@ -68,9 +73,7 @@ impl Space {
         let (candidate, source) = (&self.candidates[0], scheduler.source);
         let directives = candidate.directives();
         let culprit = culprit(scheduler, &directives, &refusal);
-        let extent = candidate.steps.get(culprit).map(|step| step.extent);
-        let extent = extent.or(candidate.innermost.as_ref().map(|step| step.extent));
-        let extent = extent.unwrap_or_else(|| Extent(Span::call_site(), Span::call_site()));
+        let extent = candidate.extent(culprit);
         let subject = match directives.get(culprit) {
             Some(directive) if directive.rules().is_empty() => format!("`{directive}`"),
             _ => "this rule".into(),
@@ -119,8 +122,13 @@ impl Space {
 /// The places in the nest that a violation is about.
 fn evidence(violation: &Violation) -> Vec<(Span, String)> {
     match violation {
-        Violation::Dependence(swap) if (swap.earlier.stmt, &swap.earlier.text) == (swap.later.stmt, &swap.later.text) => {
-            vec![(swap.later.span, format!("the updates of `{}` here must keep their order", swap.later.text))]
+        Violation::Dependence(swap)
+            if (swap.earlier.stmt, &swap.earlier.text) == (swap.later.stmt, &swap.later.text) =>
+        {
+            vec![(
+                swap.later.span,
+                format!("the updates of `{}` here must keep their order", swap.later.text),
+            )]
         }
         Violation::Dependence(swap) => {
             let (first, second) = match swap.kind {

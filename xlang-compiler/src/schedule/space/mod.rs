@@ -14,6 +14,7 @@ use super::text::{Call, Extent, Values, read_directive};
 use crate::ir::{LoopId, Nest, Unroll};
 use draft::{Draft, Scope};
 use placement::Placement;
+use proc_macro2::Span;
 
 /// The most schedules that the attributes may ask for, for one nest.
 const MAX_SCHEDULES: usize = 256;
@@ -34,6 +35,15 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
+    /// Where the directive at this index is written, or the last one if there are fewer.
+    pub fn extent(&self, index: usize) -> Extent {
+        let all = self.steps.iter().map(|step| step.extent);
+        let all = all.chain(self.innermost.as_ref().map(|step| step.extent));
+        all.take(index.saturating_add(1))
+            .last()
+            .unwrap_or(Extent(Span::call_site(), Span::call_site()))
+    }
+
     pub fn directives(&self) -> Vec<Directive> {
         self.steps.iter().map(|step| step.action.clone()).collect()
     }

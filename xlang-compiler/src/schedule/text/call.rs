@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use std::fmt::Display;
 
 /// The most tokens in one argument, and the deepest that brackets nest in it. Both bound recursion.
-const MAX_TOKENS: usize = 512;
+const MAX_TOKENS: usize = 600;
 const MAX_NESTING: usize = 32;
 
 /// The first and the last token of a stretch of the user's text.
@@ -142,13 +142,13 @@ impl Argument {
     }
 
     fn require_small(&self) -> syn::Result<()> {
-        let mut pending = vec![(self.to_token_stream(), 0)];
+        let (mut pending, mut total) = (vec![(self.to_token_stream(), 0)], 0);
         while let Some((tokens, depth)) = pending.pop() {
             let tokens: Vec<_> = tokens.into_iter().collect();
-            if depth > MAX_NESTING || tokens.len() > MAX_TOKENS {
+            total += tokens.len();
+            if depth > MAX_NESTING || total > MAX_TOKENS {
                 return Err(self.error(format!(
-                    "this is too long: the limits are {MAX_TOKENS} tokens in a row and brackets \
-                     {MAX_NESTING} deep"
+                    "this is too long: the limits are {MAX_TOKENS} tokens, and brackets {MAX_NESTING} deep"
                 )));
             }
             pending.extend(tokens.iter().filter_map(|token| match token {
