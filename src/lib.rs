@@ -33,5 +33,5 @@ pub use xlang_runtime as __runtime;
 /// A macro cannot tell Cargo which variables it reads. Naming them here rebuilds this crate, and so
 /// every crate that uses it, when one changes.
 #[doc(hidden)]
-pub const __BUILD_VARIABLES: [Option<&str>; 2] =
-    [option_env!("XLANG_BUILD"), option_env!("XLANG_LOCK")];
+pub const __BUILD_VARIABLES: [Option<&str>; 3] =
+    [option_env!("XLANG_BUILD"), option_env!("XLANG_BUILD_ISA"), option_env!("XLANG_LOCK")];

@@ -1,9 +1,9 @@
-//! The build that a macro is running in, from rustc's arguments, features and `XLANG_BUILD`.
+//! The build that a macro is running in, from rustc's arguments, features and variables.
 //!
 //! The facade crate mentions the variables that are read here, so Cargo rebuilds every user of
 //! xlang when one of them changes.
 
-use crate::target::Arch;
+use crate::target::{Arch, Isa};
 use std::sync::OnceLock;
 
 /// What is compiled for a nest.
@@ -22,6 +22,8 @@ pub enum Mode {
 pub struct Build {
     pub mode: Mode,
     pub arch: Arch,
+    /// If any are named, variants are compiled for no other instruction set.
+    pub only: Vec<Isa>,
     /// In bits. Generated code checks it, and `arch`, against the real target.
     pub pointer_width: u32,
     /// Whether plain integer arithmetic may panic. True where that cannot be told.
@@ -30,7 +32,7 @@ pub struct Build {
     pub std: bool,
     /// Whether the program may not read its environment, even if `mode` is `Off`.
     pub sealed: bool,
-    /// A mistake in `XLANG_BUILD`, which the macro reports as an error.
+    /// A mistake in a variable, which the macro reports as an error.
     pub error: Option<String>,
 }
 
@@ -40,6 +42,7 @@ impl Default for Build {
         Build {
             mode: Mode::Variants,
             arch: Arch::X86_64,
+            only: Vec::new(),
             pointer_width: 64,
             overflow_checks: false,
             std: true,
@@ -58,7 +61,27 @@ impl Build {
         });
         let asked = std::env::var_os("XLANG_BUILD").unwrap_or_default();
         let features = Features { std: cfg!(feature = "std"), frozen: cfg!(feature = "frozen") };
-        Build::new(rustc, features, &asked.to_string_lossy())
+        let isas = std::env::var_os("XLANG_BUILD_ISA").unwrap_or_default();
+        Build::new(rustc, features, &asked.to_string_lossy()).restrict(&isas.to_string_lossy())
+    }
+
+    pub fn compiles_for(&self, isa: Isa) -> bool {
+        self.only.is_empty() || self.only.contains(&isa)
+    }
+
+    /// `names` lists instruction sets, with commas between them.
+    fn restrict(mut self, names: &str) -> Build {
+        for name in names.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+            match Isa::ALL.into_iter().find(|isa| isa.machine().name == name) {
+                Some(isa) => self.only.push(isa),
+                None => {
+                    let known = Isa::ALL.map(|isa| isa.machine().name).join(", ");
+                    self.error =
+                        Some(format!("XLANG_BUILD_ISA names `{name}`; it may list {known}"));
+                }
+            }
+        }
+        self
     }
 
     fn new(rustc: &Rustc, features: Features, asked: &str) -> Build {
@@ -80,7 +103,8 @@ impl Build {
         let (arch, pointer_width) = rustc.target.as_deref().map_or_else(host, describe_target);
         let overflow_checks =
             rustc.overflow_checks.or(rustc.debug_assertions).unwrap_or(!rustc.optimised);
-        Build { mode, arch, pointer_width, overflow_checks, std: features.std, sealed, error }
+        let (only, std) = (Vec::new(), features.std);
+        Build { mode, arch, only, pointer_width, overflow_checks, std, sealed, error }
     }
 }
 
@@ -217,6 +241,15 @@ mod tests {
         assert_eq!(build(RELEASE, frozen, "variants").mode, Mode::Variants);
         assert_eq!(build(RELEASE, bare, "").mode, Mode::Frozen);
         assert_eq!(build(DEBUG, bare, "variants").mode, Mode::Frozen);
+    }
+
+    #[test]
+    fn instruction_sets_can_be_listed() {
+        let compiled =
+            |names| Isa::ALL.map(|isa| Build::default().restrict(names).compiles_for(isa));
+        assert_eq!(compiled(" "), [true; 5]);
+        assert_eq!(compiled("avx2, neon"), [false, false, true, false, true]);
+        assert!(Build::default().restrict("avx2,avx3").error.unwrap().contains("`avx3`"));
     }
 
     #[test]

@@ -92,7 +92,8 @@ impl Compiler<'_> {
             Fp::Fast => Some(approximate_functions(fuse_multiply_adds(exact.1.clone()))),
         };
         let fused = fused.map(|nest| (Legality::new(&nest, request.fp), nest));
-        for (rank, &isa) in build.arch.isas().iter().enumerate() {
+        let ranked = build.arch.isas().iter().enumerate();
+        for (rank, &isa) in ranked.filter(|(_, isa)| build.compiles_for(**isa)) {
             let (legality, source) =
                 fused.as_ref().filter(|_| isa.machine().has_fma).unwrap_or(&exact);
             let scheduler = &Scheduler::new(source, legality, isa);

@@ -54,6 +54,8 @@ impl Machine {
 pub const CACHE_LINE: u32 = 64;
 
 impl Isa {
+    pub const ALL: [Isa; 5] = [Isa::Scalar, Isa::Sse2, Isa::Avx2, Isa::Avx512, Isa::Neon];
+
     pub fn machine(self) -> &'static Machine {
         match self {
             Isa::Scalar => &Machine {
