@@ -1,11 +1,9 @@
 //! The arithmetic of the cost formulas that rank a kernel's variants for a new shape.
 
-use crate::cpu::{CpuClass, Isa};
-
 /// The bytes in the data cache of this level, from 0, or a usual size where the CPU does not say.
 #[inline]
 pub fn cache(level: usize) -> f32 {
-    let known = CpuClass::current(Isa::Scalar).cache_kib(level);
+    let known = crate::cpu::cache_kib(level);
     1024.0 * if known == 0 { [32, 512][level] } else { known } as f32
 }
 

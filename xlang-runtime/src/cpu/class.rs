@@ -2,6 +2,7 @@
 
 use super::{Isa, probe};
 use core::fmt;
+use core::sync::atomic::{AtomicU32, Ordering};
 
 /// A microarchitecture, a usable instruction set and cache sizes. Its text, as in
 /// `amd-26-2 avx512 48K 1024K 32768K`, is part of the format of `xlang.lock`.
@@ -25,26 +26,37 @@ impl CpuClass<'static> {
     pub fn current(isa: Isa) -> Self {
         CpuClass { hardware: remembered_hardware(), isa }
     }
-
-    /// The size of the data cache of this level, from 0. Zero where it is unknown.
-    pub fn cache_kib(&self, level: usize) -> u32 {
-        self.hardware.caches[level]
-    }
 }
 
-/// Under a hypervisor, each `cpuid` takes microseconds. Threads that race here store equal values.
-fn remembered_hardware() -> Hardware<'static> {
-    use core::sync::atomic::{AtomicU32, Ordering};
-    const VENDORS: [&str; 7] = ["intel", "amd", "hygon", "x86", "apple", "arm", "other"];
-    static NUMBERS: [AtomicU32; 5] = [const { AtomicU32::new(0) }; 5];
-    static VENDOR: AtomicU32 = AtomicU32::new(u32::MAX);
+const VENDORS: [&str; 7] = ["intel", "amd", "hygon", "x86", "apple", "arm", "other"];
 
-    if let Some(vendor) = VENDORS.get(VENDOR.load(Ordering::Acquire) as usize) {
-        let [family, model, caches @ ..] = NUMBERS.each_ref().map(|n| n.load(Ordering::Relaxed));
-        return Hardware { vendor, family, model, caches };
+/// An index into `VENDORS`, once the processor has been questioned. Threads that race to do so store
+/// equal values.
+static VENDOR: AtomicU32 = AtomicU32::new(u32::MAX);
+/// The caches, the family and the model.
+static NUMBERS: [AtomicU32; 5] = [const { AtomicU32::new(0) }; 5];
+
+/// The size of the data cache of this level, from 0. Zero where it is unknown.
+#[inline]
+pub(crate) fn cache_kib(level: usize) -> u32 {
+    if VENDOR.load(Ordering::Acquire) == u32::MAX {
+        return question_hardware().caches[level];
     }
+    NUMBERS[level].load(Ordering::Relaxed)
+}
+
+fn remembered_hardware() -> Hardware<'static> {
+    let Some(vendor) = VENDORS.get(VENDOR.load(Ordering::Acquire) as usize) else {
+        return question_hardware();
+    };
+    let [caches @ .., family, model] = NUMBERS.each_ref().map(|n| n.load(Ordering::Relaxed));
+    Hardware { vendor, family, model, caches }
+}
+
+#[cold]
+fn question_hardware() -> Hardware<'static> {
     let found = probe::hardware();
-    let values = [found.family, found.model].into_iter().chain(found.caches);
+    let values = found.caches.into_iter().chain([found.family, found.model]);
     NUMBERS.iter().zip(values).for_each(|(cell, value)| cell.store(value, Ordering::Relaxed));
     if let Some(index) = VENDORS.iter().position(|&vendor| vendor == found.vendor) {
         VENDOR.store(index as u32, Ordering::Release);

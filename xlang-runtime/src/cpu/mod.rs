@@ -14,6 +14,7 @@ mod probe;
 mod probe;
 
 pub use class::CpuClass;
+pub(crate) use class::cache_kib;
 
 use core::fmt;
 use core::sync::atomic::{AtomicU8, Ordering::Relaxed};

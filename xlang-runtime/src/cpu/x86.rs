@@ -4,16 +4,17 @@ use super::Isa;
 use super::class::Hardware;
 use core::arch::x86_64::{__cpuid_count, _xgetbv, CpuidResult};
 
-/// All zeros for a leaf that the processor lacks.
+/// Asks for the leaves from `first` on, which is 0 or 0x8000_0000. One that is missing is all zeros.
+/// Under a hypervisor each question takes microseconds, so none is asked twice.
 #[allow(unused_unsafe, reason = "the intrinsic is safe only in newer releases of Rust")]
-fn cpuid(leaf: u32, subleaf: u32) -> CpuidResult {
+fn leaves(first: u32) -> impl Fn(u32, u32) -> CpuidResult {
     // SAFETY: every x86-64 processor has `cpuid`.
     let ask = |leaf, subleaf| unsafe { __cpuid_count(leaf, subleaf) };
-    let highest = ask(leaf & 0x8000_0000, 0).eax;
-    if leaf <= highest {
-        ask(leaf, subleaf)
-    } else {
-        CpuidResult { eax: 0, ebx: 0, ecx: 0, edx: 0 }
+    let head = ask(first, 0);
+    move |leaf, subleaf| match leaf {
+        _ if leaf == first => head,
+        _ if leaf <= head.eax => ask(leaf, subleaf),
+        _ => CpuidResult { eax: 0, ebx: 0, ecx: 0, edx: 0 },
     }
 }
 
@@ -23,6 +24,7 @@ fn has(register: u32, bits: &[u32]) -> bool {
 
 /// Tests the features that variants enable, and those that rustc takes them to imply.
 pub fn best_isa() -> Isa {
+    let cpuid = leaves(0);
     let (basic, extended) = (cpuid(1, 0).ecx, cpuid(7, 0).ebx);
     // SSE3, SSSE3, FMA, SSE4.1, SSE4.2, XSAVE, OSXSAVE and AVX; then AVX2.
     if !has(basic, &[0, 9, 12, 19, 20, 26, 27, 28]) || !has(extended, &[5]) {
@@ -42,6 +44,7 @@ pub fn best_isa() -> Isa {
 }
 
 pub fn hardware() -> Hardware<'static> {
+    let cpuid = leaves(0);
     let (vendor, cache_leaf) = match &cpuid(0, 0).ebx.to_le_bytes() {
         b"Genu" => ("intel", 4),
         b"Auth" => ("amd", 0x8000_001d),
@@ -54,6 +57,7 @@ pub fn hardware() -> Hardware<'static> {
 
     const INSTRUCTIONS: u32 = 2;
     let mut caches = [0; 3];
+    let cpuid = leaves(cache_leaf & 0x8000_0000);
     let described = (0..8).map(|index| cpuid(cache_leaf, index));
     for cache in described.take_while(|cache| cache.eax & 0x1f != 0) {
         let (kind, level) = (cache.eax & 0x1f, cache.eax >> 5 & 7);

@@ -27,21 +27,34 @@ impl Key {
     /// leaves open. There are at most 1024 cases and 6 conditions.
     #[inline(always)]
     pub fn new(case: u16, conditions: u8, sizes: &[i64]) -> Key {
-        let all_exact = sizes.iter().fold(0, |all, &size| all | size as u64) < EXACT;
         let mut packed = 0u64;
-        if all_exact {
+        if sizes.iter().fold(0, |all, &size| all | size as u64) < EXACT {
             for &size in sizes {
-                packed = packed.rotate_left(9) ^ size as u64;
+                packed = packed.rotate_left(CLASS_BITS) ^ size as u64;
             }
         } else {
             for &size in sizes {
-                packed = packed.rotate_left(9) ^ size_class(size);
+                packed = packed.rotate_left(CLASS_BITS) ^ size_class(size);
             }
         }
+        Key::of_packed(case, conditions, packed)
+    }
+
+    #[inline(always)]
+    fn of_packed(case: u16, conditions: u8, packed: u64) -> Key {
         let exact = u64::from(case) << CASE_AT | u64::from(conditions) << CONDITIONS_AT;
         let hash = (packed ^ exact << 32).wrapping_mul(GOLDEN) >> HASH_AT;
         // The lowest bit of the hash keeps every key apart from an empty word.
         Key((hash | 1) << HASH_AT | exact)
+    }
+
+    /// The key that all sizes share which round up to the same half octaves: 4, 6, 8, 12, 16, 24.
+    #[cfg(feature = "std")]
+    pub(crate) fn coarse(self, sizes: &[i64]) -> Key {
+        let pack = |packed: u64, size: &i64| {
+            packed.rotate_left(CLASS_BITS) ^ half_octave(size.wrapping_sub(1))
+        };
+        Key::of_packed(self.case(), self.conditions(), sizes.iter().fold(0, pack))
     }
 
     /// Another key for each `salt`, with the same case and conditions.
@@ -74,16 +87,20 @@ impl Key {
 /// Sizes below this are told apart exactly.
 const EXACT: u64 = 128;
 
+const CLASS_BITS: u32 = 11;
+
 /// Larger sizes share a class with those in the same half of an octave. Multiples of 128, which as
-/// strides fall into few cache sets, have classes of their own. Negative sizes count as huge.
+/// strides fall into few cache sets, have classes of their own.
 #[inline(always)]
 pub(crate) fn size_class(size: i64) -> u64 {
-    let size = size as u64;
-    if size < EXACT {
-        return size;
-    }
-    let octave = u64::from(size.ilog2());
-    EXACT + (octave << 2 | (size >> (octave - 1) & 1) << 1 | u64::from(size & 127 == 0))
+    let bucket = half_octave(size) << 1 | u64::from(size & 127 == 0);
+    if (size as u64) < EXACT { size as u64 } else { bucket }
+}
+
+/// A float's sign, exponent and first digit.
+#[inline(always)]
+fn half_octave(size: i64) -> u64 {
+    u64::from((size as f32).to_bits() >> 22)
 }
 
 #[cfg(test)]
@@ -99,7 +116,7 @@ mod tests {
         assert_ne!(key(1000, 3), key(1000, 4));
         assert_ne!(key(1000, 3), key(1500, 3));
         assert_ne!(key(1024, 3), key(1025, 3));
-        assert_eq!(key(-1, 3), key(-2, 3));
+        assert_ne!(key(-1000, 3), key(1000, 3));
     }
 
     #[test]

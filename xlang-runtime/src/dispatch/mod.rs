@@ -37,6 +37,13 @@ impl Link {
 #[cfg(not(feature = "std"))]
 pub use decide_frozen as decide;
 
+/// False. Calling it tells the optimiser that a variant seldom declines.
+#[cold]
+#[inline(never)]
+pub fn declined() -> bool {
+    false
+}
+
 /// Takes the lock's winner, or else the model's choice, for good. It reads no clock, file or
 /// variable, and neither allocates nor locks. False if the loop as written must run.
 ///

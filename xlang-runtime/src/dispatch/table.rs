@@ -38,11 +38,10 @@ impl Entry {
         }
     }
 
-    /// The published choice for `key`, which is below `choices`.
+    /// The published choice for `key`, or else a number that is too large to be a choice.
     #[inline(always)]
-    pub fn get(&self, key: Key, choices: usize) -> Option<usize> {
-        let choice = self.word.load(Relaxed) ^ key.0;
-        (choice < choices as u64).then_some(choice as usize)
+    pub fn get(&self, key: Key) -> u64 {
+        self.word.load(Relaxed) ^ key.0
     }
 
     /// From now on, calls with `key` take `choice` on the fast path.
@@ -84,19 +83,19 @@ impl Entry {
     }
 }
 
-/// The published choice for `key` among the shapes of `table`.
+/// As [`Entry::get`], among the shapes of `table`. There are so many `choices`.
 #[inline(always)]
-pub fn lookup(table: &[Entry], key: Key, choices: usize) -> Option<usize> {
+pub fn lookup(table: &[Entry], key: Key, choices: u64) -> u64 {
     let window = window(table, key);
-    window[0].get(key, choices).or_else(|| lookup_further(window, key, choices))
+    let first = window[0].get(key);
+    if first < choices { first } else { lookup_further(window, key) }
 }
 
-#[inline(always)]
-fn lookup_further(window: &[Entry], key: Key, choices: usize) -> Option<usize> {
-    // Stopping at an empty word keeps this a short loop instead of eight copies.
-    let words = window[1..].iter().map(|entry| entry.word.load(Relaxed));
-    let mut found = words.take_while(|&word| word != 0).map(|word| word ^ key.0);
-    found.find(|&choice| choice < choices as u64).map(|choice| choice as usize)
+#[cold]
+#[inline(never)]
+fn lookup_further(window: &[Entry], key: Key) -> u64 {
+    let mut found = window.iter().map(|entry| entry.get(key));
+    found.find(|&choice| choice < 2 * WITHHELD).unwrap_or(u64::MAX)
 }
 
 #[inline(always)]

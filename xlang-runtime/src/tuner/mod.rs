@@ -13,6 +13,7 @@ mod race;
 pub(crate) mod registry;
 mod rehearsal;
 mod scratch;
+mod start;
 mod verify;
 
 pub use fallback::absent;
@@ -28,10 +29,6 @@ use registry::{Epoch, Scopes};
 use rehearsal::{Rehearsal, THOROUGH, UNNOTICED};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-
-/// A shape is hot once the model puts its calls at this many nanoseconds, or after `HOT_CALLS`.
-const HOT_TIME: f64 = 1e6;
-const HOT_CALLS: u16 = 10_000;
 
 /// Calls of up to this many nanoseconds are too short to time one by one.
 const SHORT: f64 = 3e3;
@@ -155,7 +152,7 @@ struct Shape<'a> {
 impl Shape<'_> {
     fn first_call(&self) -> bool {
         let (entry, key) = (self.entry, self.call.key);
-        let model = self.candidates.by_model();
+        let model = start::advice(self.candidates, self.settings.tune);
         let (mut start, mut note) =
             (self.settings.pin.map(|pin| pinned(pin, self.candidates.variants())), None);
         if start.is_none() && self.settings.cache {
@@ -169,8 +166,7 @@ impl Shape<'_> {
         let Some(mut claim) = Claim::take(entry).filter(|_| entry.choice(key).is_none()) else {
             return self.call.run(choice);
         };
-        let calls = HOT_TIME * CYCLES_PER_NANOSECOND / f64::from(model.cycles);
-        entry.patience.store((calls as u16).clamp(1, HOT_CALLS), Relaxed);
+        entry.patience.store(model.patience, Relaxed);
         entry.calls.store(1, Relaxed);
         entry.attempts.store(0, Relaxed);
         claim.leaves = if settled { Phase::Settled } else { Phase::Untuned };

@@ -6,7 +6,7 @@
 use crate::dispatch::{Entry, Kernel};
 use std::ptr::{from_ref, null_mut};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 use std::sync::{Mutex, PoisonError};
 
 /// A kernel's place in the list.
@@ -16,12 +16,14 @@ pub struct Link {
     listed: AtomicBool,
     /// Whether an entry has changed since all were withheld.
     written: AtomicBool,
+    /// How many new shapes it has met, counted as far as that matters.
+    pub(super) shapes: AtomicU32,
 }
 
 impl Link {
     pub const fn new() -> Link {
         let (listed, written) = (AtomicBool::new(false), AtomicBool::new(false));
-        Link { next: AtomicPtr::new(null_mut()), listed, written }
+        Link { next: AtomicPtr::new(null_mut()), listed, written, shapes: AtomicU32::new(0) }
     }
 }
 

@@ -158,8 +158,11 @@ impl Adder {
         let operands =
             &[Operand::flat(x.as_ptr().cast_mut(), n as i64), Operand::flat(own, parameters[1])];
         let key = Key::new(0, conditions, &[n as i64]);
-        let done = match lookup(kernel.table, key, kernel.variants.len())
+        let choices = kernel.variants.len() as u64;
+        let found = Some(lookup(kernel.table, key, choices)).filter(|&choice| choice < choices);
+        let done = match found
             .filter(|_| (kernel.objection)(parameters).is_none())
+            .map(|choice| choice as usize)
         {
             Some(choice) => choice != ORIGINAL && invoke(choice, operands, 1),
             None => {

@@ -217,3 +217,23 @@ fn a_winner_survives_another_warm_up_starting_meanwhile() {
     assert_eq!(warm_up(|| adder.call(2000)), 2);
     assert_eq!(adder.settle(2000).0, 2);
 }
+
+#[test]
+fn in_a_storm_similar_shapes_share_the_model_unless_its_choice_is_final() {
+    static EVALUATIONS: AtomicUsize = AtomicUsize::new(0);
+    let evaluations = |tune| {
+        let _turn = alone(tune);
+        let adder = adder_with(|kernel| {
+            kernel.costs = |_, take| {
+                EVALUATIONS.fetch_add(1, SeqCst);
+                take(&[30.0, 3.0, 4.0, 5.0]);
+            }
+        });
+        for (n, conditions) in (0..100).flat_map(|n| (0..20).map(move |bits| (n, bits))) {
+            assert_eq!(adder.add(&[0.0; 100][..n], &mut [0.0; 100], conditions), 1);
+        }
+        EVALUATIONS.swap(0, SeqCst)
+    };
+    assert!(evaluations(Tune::Auto) < 400);
+    assert_eq!(evaluations(Tune::Off), 2000);
+}

@@ -163,16 +163,27 @@ fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
     let (passed, all) = (signature.pass(&signature.passed), signature.pass(&signature.all));
     let parameters = signature.names(&signature.all);
     let matched = signature.names(&cases.matched);
+    let count = kernel.variants.len() as u64 + 1;
     let arms = cases.list.iter().map(|case: &Case| {
         let (pattern, key) = (cases.pattern(case), cases.key(case, signature));
         let lookup = match case.slot {
-            Some(slot) => quote!(SLOTS[#slot].get(key, CODE.len())),
-            None => quote!(rt::dispatch::lookup(&TABLE, key, CODE.len())),
+            Some(slot) => quote!(SLOTS[#slot].get(key)),
+            None => quote!(rt::dispatch::lookup(&TABLE, key, #count)),
         };
+        // SAFETY, of the generated call: the guard holds, and a choice is published only under keys
+        // at which its shape and condition hold, on a processor that has its instruction set.
         quote! {
             #pattern => {
                 let key = #key;
-                (key, if guard(#(#parameters),*) { #lookup } else { None })
+                if guard(#(#parameters),*) {
+                    let choice = #lookup;
+                    if choice.wrapping_sub(1) < #count - 1 {
+                        return unsafe { CODE[choice as usize](#passed) } || rt::dispatch::declined();
+                    } else if choice == 0 {
+                        return false;
+                    }
+                }
+                key
             }
         }
     });
@@ -180,14 +191,8 @@ fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
         #[inline]
         pub unsafe fn run(#given) -> bool {
             #derived
-            let (key, choice) = match (#(#matched,)*) { #(#arms)* };
-            // SAFETY: the guard holds, and a choice is published only under keys at which its shape
-            // and condition hold, on a processor that has its instruction set.
-            match choice {
-                Some(rt::dispatch::ORIGINAL) => false,
-                Some(choice) => unsafe { CODE[choice](#passed) },
-                None => unsafe { decide(key, #all) },
-            }
+            let key = match (#(#matched,)*) { #(#arms)* };
+            unsafe { decide(key, #all) }
         }
     }
 }
