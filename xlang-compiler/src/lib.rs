@@ -15,6 +15,7 @@ pub mod lock;
 pub mod lower;
 pub mod pipeline;
 pub mod plan;
+pub mod record;
 pub mod request;
 pub mod schedule;
 pub mod target;

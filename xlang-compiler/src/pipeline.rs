@@ -123,6 +123,7 @@ impl Compiler<'_> {
             self.request.budget
         };
         match (shape.is_empty(), rank) {
+            _ if budget == 0 => 0,
             (true, 0) if isas.len() <= 2 => budget.saturating_sub(1).max(1),
             (true, 0) => budget.div_ceil(2),
             (true, _) if is_narrow => usize::from(budget >= 4 || !self.request.space.is_empty()),

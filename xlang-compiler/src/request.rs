@@ -29,6 +29,7 @@ pub type Shape = Vec<(ParamId, i64)>;
 pub struct Request {
     pub fp: Fp,
     /// The most general variants to plan. Each specialised shape adds up to half as many.
+    /// With none, only `locked` is compiled.
     pub budget: usize,
     pub shapes: Vec<Shape>,
     pub heap: Heap,

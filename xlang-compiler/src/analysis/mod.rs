@@ -20,6 +20,7 @@ mod specialize;
 mod split;
 mod storage;
 mod subscripts;
+pub mod summary;
 mod versioning;
 mod violation;
 

@@ -27,6 +27,9 @@ pub fn expand(
     item: TokenStream,
     definitions: &Definitions,
 ) -> TokenStream {
+    if crate::record::is_wanted() {
+        crate::record::print(&name, &arguments, &item, definitions);
+    }
     expand_for(&Build::current(), name, arguments, item, definitions)
 }
 

@@ -96,7 +96,7 @@ impl Identity {
     }
 }
 
-/// FNV-1a over the tokens, so layout and comments do not count. Locks depend on this never changing.
+/// A hash of the tokens, so layout and comments do not count. Locks depend on this never changing.
 fn source_hash(source: TokenStream, fp: Fp) -> u64 {
     let mut text = String::from(match fp {
         Fp::Exact => "exact",
@@ -104,6 +104,11 @@ fn source_hash(source: TokenStream, fp: Fp) -> u64 {
         Fp::Fast => "fast",
     });
     spell(source, &mut text);
+    stable_hash(&text)
+}
+
+/// FNV-1a, which is the same on every machine and in every release.
+pub fn stable_hash(text: &str) -> u64 {
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
 }
@@ -125,6 +130,7 @@ fn spell(tokens: TokenStream, text: &mut String) {
                 text.push(close);
             }
             TokenTree::Punct(mark) => text.push(mark.as_char()),
+            TokenTree::Ident(word) if word == "$crate" => text.push_str("crate"),
             word => text.push_str(&word.to_string()),
         }
     }

@@ -2,7 +2,7 @@
 
 mod identity;
 
-pub use identity::{Identity, Place};
+pub use identity::{Identity, Place, stable_hash};
 
 use crate::environment::{Build, Mode};
 use crate::ir::Nest;

@@ -17,7 +17,10 @@ mod options;
 mod regroup;
 mod search;
 mod specimen;
+mod survey;
 mod traffic;
+
+pub use survey::expected_cycles;
 
 use crate::analysis::Legality;
 use crate::ir::{Nest, Node, loops};

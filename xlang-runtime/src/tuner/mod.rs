@@ -14,6 +14,8 @@ pub(crate) mod registry;
 mod rehearsal;
 mod scratch;
 mod start;
+#[doc(hidden)]
+pub mod tool;
 mod verify;
 
 pub use fallback::absent;

@@ -88,7 +88,7 @@ impl<'a> Rehearsal<'a> {
     ///
     /// Repeating an update in place can drive values to zero, through subnormals, or to infinity,
     /// where arithmetic runs at another speed. The streak stays well short of that.
-    fn calibrate(&mut self, incumbent: usize) -> Option<u32> {
+    pub fn calibrate(&mut self, incumbent: usize) -> Option<u32> {
         let first = self.time(incumbent, 1)?;
         if first > 100.0 * self.budget.batch && first > 1e6 {
             return Some(1);
@@ -112,7 +112,7 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// Nanoseconds for each of `repeats` calls, or `None` if the choice declined.
-    fn time(&mut self, choice: usize, repeats: u32) -> Option<f64> {
+    pub fn time(&mut self, choice: usize, repeats: u32) -> Option<f64> {
         self.scratch.restore();
         let stopwatch = Stopwatch::start();
         let mut left = repeats;

@@ -14,6 +14,7 @@ pub enum Which {
     Written,
     /// Those that hold floats too.
     WrittenAndFloats,
+    All,
 }
 
 pub struct Scratch {
@@ -62,7 +63,7 @@ impl Scratch {
         let mut scratch = Scratch { copies: Vec::new(), operands: call.operands.to_vec() };
         for (array, operand) in call.kernel.arrays.iter().zip(&mut scratch.operands) {
             let floats = which == Which::WrittenAndFloats && array.element.is_float();
-            if array.usage != Usage::Read || floats {
+            if array.usage != Usage::Read || floats || which == Which::All {
                 operand.len = touched_length(call, array, operand.len);
                 let mut copy = Duplicate::new(array, *operand, &mut bytes)?;
                 operand.start = operand

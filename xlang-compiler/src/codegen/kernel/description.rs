@@ -9,7 +9,7 @@ use crate::codegen::{condition, names};
 use crate::environment::{Build, Mode};
 use crate::ir::{ArrayId, ExprKind, Nest, Place, Poly, Storage, Sym, statements};
 use crate::kernel::Kernel;
-use crate::lock;
+use crate::{lock, record};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use std::fmt::Debug;
@@ -154,7 +154,13 @@ fn decide(signature: &Signature, build: &Build) -> TokenStream {
         })
         .unzip();
     let passed = signature.pass(&signature.passed);
-    let decide = if build.mode == Mode::Frozen { quote!(decide_frozen) } else { quote!(decide) };
+    let (decide, more) = match build.mode {
+        Mode::Frozen => (quote!(dispatch::decide_frozen), None),
+        _ if record::is_wanted() => {
+            (quote!(tuner::tool::profile::call), Some(record::profile_arguments(nest)))
+        }
+        _ => (quote!(dispatch::decide), None),
+    };
     quote! {
         #[cold]
         #[inline(never)]
@@ -166,7 +172,7 @@ fn decide(signature: &Signature, build: &Build) -> TokenStream {
                 (0..repeats).all(|_| unsafe { code(#passed) })
             };
             let (parameters, operands) = (&[#(#parameters),*], &[#(#operands),*]);
-            unsafe { rt::dispatch::#decide(&Call { kernel: &KERNEL, key, parameters, operands, invoke: &invoke }) }
+            unsafe { rt::#decide(&Call { kernel: &KERNEL, key, parameters, operands, invoke: &invoke }, #more) }
         }
     }
 }

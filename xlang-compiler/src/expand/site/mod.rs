@@ -4,6 +4,7 @@
 //! has the probes that make that possible.
 
 mod arguments;
+mod missed;
 mod overlap;
 mod places;
 mod proofs;
@@ -131,6 +132,7 @@ impl Site {
         let (decoy, views, (tags, proofs)) =
             (writer.decoy(), writer.views(), writer.type_proofs(kernels[0].1));
         let attempts = kernels.iter().map(|(module, guess)| writer.attempt(module, guess));
+        let miss = writer.report_miss();
         // SAFETY, of the generated block: each view is of a place that the nest uses, borrowed as the
         // nest borrows it, and nothing of the user's runs between the views and the kernel.
         let ran = quote! {
@@ -140,7 +142,7 @@ impl Site {
                 #(#before &&)* {
                     #views
                     #tags
-                    #(#proofs &&)* (#(#attempts)||*)
+                    #(#proofs &&)* (#(#attempts)||*) #miss
                 }
             }
         };

@@ -106,6 +106,33 @@ impl Definitions {
     }
 }
 
+/// `"path" called { definitions }` for each block.
+impl ToTokens for Definitions {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        for Block { path, called, members } in &self.blocks {
+            let members = members.iter().map(|Definition { name, parameters, body, .. }| {
+                quote!(fn #name(#(#parameters),*) { #body })
+            });
+            let path = path.replace("$crate", "crate");
+            tokens.extend(quote!(#path #called { #(#members)* }));
+        }
+    }
+}
+
+/// Reads what [`ToTokens`] writes.
+impl Parse for Definitions {
+    fn parse(input: ParseStream) -> Result<Definitions> {
+        let mut blocks = Vec::new();
+        while !input.is_empty() {
+            let (path, called) = (input.parse::<syn::LitStr>()?.value(), input.parse()?);
+            let members;
+            syn::braced!(members in input);
+            blocks.push(Block { path, called, members: Definition::parse_all(&members)? });
+        }
+        Ok(Definitions { blocks })
+    }
+}
+
 /// The arguments of each `schedule(..)` in an attribute, at any depth.
 fn schedules_in(code: TokenStream) -> Vec<TokenStream> {
     let (mut found, mut pending) = (Vec::new(), vec![(code, false)]);
