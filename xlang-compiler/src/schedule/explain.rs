@@ -3,7 +3,7 @@
 use super::apply::{ApplyError, max_trips};
 use super::scheduler::Refusal;
 use super::space::Candidate;
-use super::text::{Extent, list};
+use super::text::list;
 use super::{Directive, Scheduler, Space, remedy};
 use crate::analysis::{Kind, Legality, Violation, specialize};
 use crate::ir::{Nest, Unroll, loops};

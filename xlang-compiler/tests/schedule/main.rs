@@ -4,6 +4,7 @@
 //! only attributes puts them on the last function. `XLANG_BLESS=1` rewrites the `text` blocks.
 
 mod example;
+mod garbled;
 mod pasting;
 
 use example::Context;

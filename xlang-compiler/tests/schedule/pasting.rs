@@ -3,9 +3,16 @@
 use quote::format_ident;
 use xlang_compiler::environment::Build;
 use xlang_compiler::frontend::read_nests;
+use xlang_compiler::ir::Nest;
 use xlang_compiler::pipeline::compile;
-use xlang_compiler::request::{Fp, Request};
-use xlang_compiler::schedule::{Attribute, Definitions, Site, spaces};
+use xlang_compiler::request::{Fp, Heap, Request};
+use xlang_compiler::schedule::{Attribute, Definitions, Site, Space, spaces};
+
+fn space(text: &str, nest: &Nest) -> Space {
+    let attribute = Attribute { name: format_ident!("schedule"), arguments: text.parse().unwrap() };
+    let site = Site { nest, on_loops: Vec::new() };
+    spaces(&[attribute], &[site], &Definitions::default()).unwrap().remove(0)
+}
 
 /// Plans the loops in general and for `m = n = 10`.
 fn assert_plans_paste(loops: &str) {
@@ -25,10 +32,7 @@ fn assert_plans_paste(loops: &str) {
         schedules.push(&plan.schedule);
         let text = plan.schedule.to_string();
         assert_eq!(text.parse().ok(), Some(plan.schedule.clone()));
-        let attribute =
-            Attribute { name: format_ident!("schedule"), arguments: text.parse().unwrap() };
-        let site = Site { nest: &nest, on_loops: Vec::new() };
-        let space = spaces(&[attribute], &[site], &Definitions::default()).unwrap().remove(0);
+        let space = space(&text, &nest);
         let pasted =
             compile(nest.clone(), &Request { space, ..request.clone() }, &Build::default());
         let pasted = pasted.unwrap_or_else(|error| panic!("{text}: {error}")).variants;
@@ -79,4 +83,14 @@ fn sequence_with_unnamed_loops() {
             for (u, v) in y[..n].iter_mut().zip(x.iter()) { *u += v; }
         }",
     );
+}
+
+#[test]
+fn a_schedule_that_gives_no_code_is_an_error() {
+    let source = "fn f(n: usize, x: &[f64], y: &mut [f64]) { for i in 0..n { y[i] = x[2 * i]; } }";
+    let nest = read_nests(source).unwrap().remove(0);
+    let request = Request { space: space("pack(x, i)", &nest), ..Request::default() };
+    assert!(compile(nest.clone(), &request, &Build::default()).is_ok());
+    let error = compile(nest, &Request { heap: Heap::Forbidden, ..request }, &Build::default());
+    assert!(error.is_err_and(|error| error.to_string().contains("no heap")));
 }
