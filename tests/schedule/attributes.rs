@@ -54,6 +54,17 @@ fn the_planner_completes_a_schedule_beside_tune() {
 }
 
 #[test]
+fn a_pasted_schedule_stays_among_its_completions() {
+    outer! {
+        #[xlang::tune(variants = 4)]
+        #[xlang::schedule(interchange(i, j), vectorize(i, tail = scalar))]
+        fn scheduled;
+    }
+    let found = schedules(&compare(plain, scheduled));
+    assert!(found.contains(&"interchange(i, j), vectorize(i, tail = scalar)".into()), "{found:?}");
+}
+
+#[test]
 fn an_unroll_with_no_loop_applies_to_each_planned_variant() {
     outer! {
         #[xlang::unroll(U in 2..=3)]

@@ -21,6 +21,7 @@ macro_rules! nest {
 }
 
 mod attributes;
+mod conditions;
 mod directives;
 mod rules;
 

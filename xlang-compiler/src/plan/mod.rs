@@ -101,7 +101,8 @@ impl Planner<'_> {
         }
 
         // LLVM knows idioms for mixed integers that lanes alone miss, so it gets a try at those.
-        let leaves_room = usize::from(given.is_irregular() && count > 1);
+        let leaves_room =
+            usize::from(given.is_irregular() && count > 1 || start.is_wanted_among(count));
         let mut plans = self.portfolio(candidates, &specimens, count - leaves_room);
         if leaves_room > 0 || plans.is_empty() {
             plans.insert(plans.len().min(1), self.as_given(start.scheduled.clone()));

@@ -1,7 +1,7 @@
 //! Carrying out whole schedules on one nest, and keeping those that are legal.
 
 use super::apply::{self, ApplyError, apply, max_trips, verify};
-use super::space::Candidate;
+use super::space::{Asked, Candidate};
 use super::{Directive, LoopName, Schedule, Space};
 use crate::analysis::{Condition, Legality, Mismatch, Violation};
 use crate::ir::{Nest, Node, Unroll, loops};
@@ -25,6 +25,16 @@ pub struct Start {
     /// Unless this is empty, each finished variant is wanted once for each of these, through
     /// [`Scheduler::unroll_innermost`].
     pub innermost: Vec<Unroll>,
+    /// Whether the user has written it out in `schedule`, so that it may be a pasted winner.
+    is_written_out: bool,
+}
+
+impl Start {
+    /// Whether it is itself to be one of its `count` completions.
+    pub fn is_wanted_among(&self, count: usize) -> bool {
+        let has_lanes = |directive: &Directive| matches!(directive, Directive::Vectorize { .. });
+        self.is_written_out && (count > 1 || self.scheduled.schedule.0.iter().any(has_lanes))
+    }
 }
 
 /// Why a schedule gives no variant.
@@ -139,7 +149,9 @@ impl Space {
             {
                 same.innermost.extend(innermost.filter(|by| !same.innermost.contains(by)));
             } else if let Ok(scheduled) = scheduler.check(&directives, tree.clone()) {
-                starts.push(Start { scheduled, tree, innermost: innermost.into_iter().collect() });
+                let is_written_out = self.asked == Asked::Both && !directives.is_empty();
+                let innermost = innermost.into_iter().collect();
+                starts.push(Start { scheduled, tree, innermost, is_written_out });
             }
         }
         starts

@@ -23,7 +23,18 @@ const MAX_SCHEDULES: usize = 256;
 #[derive(Clone, Debug)]
 pub struct Space {
     pub(super) candidates: Vec<Candidate>,
-    exact: bool,
+    pub(super) asked: Asked,
+}
+
+/// What the user wants done with the directives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Asked {
+    /// They are attributes of their own, which the planner completes.
+    Completed,
+    /// They stand in `schedule`.
+    AsWritten,
+    /// They stand in `schedule`, beside `tune`.
+    Both,
 }
 
 /// The user's directives, at one value of each parameter.
@@ -64,14 +75,14 @@ impl<T: PartialEq> PartialEq for Step<T> {
 
 impl Default for Space {
     fn default() -> Space {
-        Space { candidates: vec![Candidate::default()], exact: false }
+        Space { candidates: vec![Candidate::default()], asked: Asked::Completed }
     }
 }
 
 impl Space {
     /// Whether the schedules are to be compiled as they are, and not completed by the planner.
     pub fn is_exact(&self) -> bool {
-        self.exact
+        self.asked == Asked::AsWritten
     }
 
     /// Whether no directive applies to the nest.
@@ -128,7 +139,12 @@ pub fn spaces(
         }
         let attributes = || on_function.iter().chain(site.on_loops.iter().map(|(_, on)| on));
         let has = |name| attributes().any(|attribute| attribute.name == name);
-        spaces.push(Space { candidates: all, exact: has("schedule") && !has("tune") });
+        let asked = match (has("schedule"), has("tune")) {
+            (false, _) => Asked::Completed,
+            (true, false) => Asked::AsWritten,
+            (true, true) => Asked::Both,
+        };
+        spaces.push(Space { candidates: all, asked });
     }
     let named = shared.calls.iter().enumerate().filter(|(_, (_, scope))| *scope == Scope::Function);
     placement.require_placed(named.map(|(index, (call, _))| (index, call)))?;
