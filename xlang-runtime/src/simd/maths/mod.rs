@@ -3,6 +3,7 @@
 //! Each reduces its argument to a short interval and sums a Taylor series there, without a branch.
 //! That serves ordinary arguments to within 4 units in the last place. Lanes that hold others (NaN,
 //! infinity, subnormals, huge angles) are left to the scalar method, so they get its very results.
+#![cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 
 mod lanes;
 #[cfg(test)]
