@@ -7,3 +7,4 @@ mod harness;
 
 mod attributes;
 mod fast_maths;
+mod memoization;

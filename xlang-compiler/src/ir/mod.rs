@@ -8,6 +8,7 @@ mod contract;
 mod edit;
 mod expr;
 mod form;
+mod memo;
 mod nest;
 mod poly;
 mod print;
@@ -19,6 +20,7 @@ pub use contract::{approximate_functions, fuse_multiply_adds};
 pub use edit::retain_statements;
 pub use expr::{Access, BinaryOp, Expr, ExprKind, Place, UnaryOp};
 pub use form::{LoopForm, Prefetch, Tail, Unroll, Vector};
+pub use memo::Memo;
 pub use nest::{
     ArrayInfo, DerivedOp, FunctionInfo, InputInfo, LocalInfo, LoopInfo, Nest, ParamInfo,
     ParamSource, Sign, StmtInfo, Storage, Temporary,

@@ -1,7 +1,8 @@
 //! A nest: its tree, and the tables of everything that the tree names.
 
 use super::{
-    ArrayId, FunctionId, InputId, LocalId, LoopId, Node, ParamId, Place, Poly, StmtId, Table, Ty,
+    ArrayId, FunctionId, InputId, LocalId, LoopId, Memo, Node, ParamId, Place, Poly, StmtId, Table,
+    Ty,
 };
 use proc_macro2::Span;
 
@@ -20,6 +21,7 @@ pub struct Nest {
     /// Each loop that a directive joined to another, with that one. Its name lives on as an alias.
     pub joined: Vec<(LoopId, LoopId)>,
     pub temporaries: Vec<Temporary>,
+    pub memos: Vec<Memo>,
 }
 
 /// An array of the caller's that each iteration of a source loop fills before it reads it. A schedule

@@ -2,7 +2,6 @@
 
 use super::Lowerer;
 use super::code::{Op, Reg};
-use super::guards::project_exactly;
 use super::locals::{locals_in, places};
 use super::loops::is_innermost;
 use super::memory::{depends_on_data, mentions};
@@ -71,7 +70,9 @@ impl Use<'_> {
             self.stmt.domain.iter().all(|constraint| locals_in(constraint).next().is_none());
         let mut inner = self.loops.iter().rev();
         inner
-            .try_fold(self.stmt.domain.clone(), |domain, inner| project_exactly(&domain, inner.id))
+            .try_fold(self.stmt.domain.clone(), |domain, inner| {
+                solver::project_exactly(&domain, inner.id)
+            })
             .filter(|_| is_affine)
     }
 }

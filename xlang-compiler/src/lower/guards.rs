@@ -4,23 +4,13 @@ use super::Lowerer;
 use super::code::{Bound, Kind, LANE, Op, Reg};
 use super::locals::locals_in;
 use super::tile::Slot;
-use crate::analysis::solver;
-use crate::ir::{LoopId, Poly, Sym, Ty, UnaryOp};
+use crate::ir::{Poly, Sym, Ty, UnaryOp};
 
 /// When a slot is active. `None` is always.
 #[derive(Clone, Copy, Default)]
 pub struct Guard {
     pub scalar: Option<Reg>,
     pub mask: Option<Reg>,
-}
-
-/// The constraints under which some integer `id` satisfies `constraints`, if they can be told exactly.
-pub fn project_exactly(constraints: &[Poly], id: LoopId) -> Option<Vec<Poly>> {
-    let slopes: Vec<_> =
-        constraints.iter().map(|constraint| constraint.slope(id)).collect::<Option<_>>()?;
-    let is_exact =
-        slopes.iter().all(|&slope| slope <= 1) || slopes.iter().all(|&slope| slope >= -1);
-    is_exact.then(|| solver::eliminate(constraints, id))
 }
 
 impl Lowerer<'_> {

@@ -2,9 +2,9 @@
 
 use super::Lowerer;
 use super::code::{Address, Inst, Kind, LANE, Lanes, Memory, Op, Reg, Row, Rows};
-use super::guards::project_exactly;
 use super::locals::locals_in;
 use super::tile::{Copy, Slot};
+use crate::analysis::solver;
 use crate::ir::{Access, ArrayId, Loop, Place, Poly, Storage, Ty, statements};
 use crate::target::CACHE_LINE;
 
@@ -75,7 +75,7 @@ impl Lowerer<'_> {
     pub(super) fn safe_region(&self, access: &Access, domain: &[Poly]) -> Vec<Poly> {
         let unused = self.tile.axes.iter().rev().filter(|axis| !mentions(access, axis.id));
         unused.fold(domain.to_vec(), |region, axis| {
-            project_exactly(&region, axis.id).unwrap_or(region)
+            solver::project_exactly(&region, axis.id).unwrap_or(region)
         })
     }
 

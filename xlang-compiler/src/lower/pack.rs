@@ -3,7 +3,6 @@
 //! The buffer has a dimension for each loop that the read depends on, in the order in which the code
 //! will walk them: outer loops first, then jammed copies, then lanes.
 
-use super::guards::project_exactly;
 use super::locals::locals_in;
 use super::memory::{depends_on_data, mentions};
 use crate::analysis::solver;
@@ -219,7 +218,7 @@ fn region(access: &Access, stmt: &Stmt, inner: &[&Loop]) -> Option<Region> {
                 && loops.iter().any(|(kept, _)| c.mentions(*kept))
         };
         let is_kept = mentions(access, id) || domain.iter().any(counts_blocks);
-        match (!is_kept).then(|| project_exactly(&domain, id)).flatten() {
+        match (!is_kept).then(|| solver::project_exactly(&domain, id)).flatten() {
             Some(projected) => domain = projected,
             None => loops.insert(0, (id, candidate.form.clone())),
         }

@@ -11,6 +11,7 @@ mod candidates;
 mod choice;
 mod extent;
 mod latency;
+mod memo;
 mod model;
 mod number;
 mod options;
@@ -62,15 +63,18 @@ impl Planner<'_> {
         Plan { cost: plain_cost(&scheduled.nest), scheduled }
     }
 
-    /// Up to `count` schedules that begin with the user's directives, the most useful first.
-    pub fn complete(&self, start: &Start, count: usize) -> Vec<Plan> {
+    /// Up to `count` ways to order and mark the loops of `start`, the most useful first.
+    fn arrange(&self, start: &Start, count: usize) -> Vec<Plan> {
         let directives = start.scheduled.schedule.0.clone();
         let given = Candidate::given(&start.tree, directives.clone());
         let specimens = Specimen::spread(&given.loop_sizes(), count);
         let is_mark = |directive: &Directive| {
             matches!(
                 directive,
-                Directive::Unroll(..) | Directive::Jam(..) | Directive::Vectorize { .. }
+                Directive::Unroll(..)
+                    | Directive::Jam(..)
+                    | Directive::Memoize(_)
+                    | Directive::Vectorize { .. }
             )
         };
         let order = if directives.iter().all(is_mark) { Order::Free } else { Order::Fixed };
@@ -92,7 +96,8 @@ impl Planner<'_> {
             }
             for regrouped in base
                 .directives
-                .is_empty()
+                .iter()
+                .all(|directive| matches!(directive, Directive::Memoize(_)))
                 .then(|| regroup::regroupings(&base, self.legality))
                 .unwrap_or_default()
             {

@@ -63,6 +63,8 @@ pub enum Directive {
     Peel(LoopName, i64),
     Fuse(LoopName, LoopName),
     Fission(LoopName),
+    /// Costly values that each iteration of the loop computes again go into tables.
+    Memoize(LoopName),
     Coalesce(LoopName, LoopName),
     /// A vector fills a register with the widest data type under the loop, up to `width` lanes.
     Vectorize {
@@ -135,7 +137,7 @@ impl Directive {
             Rewrite(rule) => in_rule(rule),
             Repeat(rules) => rules.iter_mut().for_each(in_rule),
             Unroll(l, _) | Jam(l, _) | Stripmine(l, ..) | Shift(l, _) | Peel(l, _) => change(l),
-            Reverse(l) | Fission(l) | Vectorize { target: l, .. } => change(l),
+            Reverse(l) | Fission(l) | Memoize(l) | Vectorize { target: l, .. } => change(l),
             Pack { before: l, .. } | Prefetch { within: l, .. } => change(l),
             Interchange(a, b) | Fuse(a, b) | Coalesce(a, b) | Skew { target: a, outer: b, .. } => {
                 change(a);

@@ -13,7 +13,7 @@ mod scheduler;
 mod space;
 mod text;
 
-pub use apply::{ApplyError, apply, max_trips, outline, verify, widest_type};
+pub use apply::{ApplyError, apply, max_trips, may_memoize, outline, verify, widest_type};
 pub use directive::{Directive, LoopName, Schedule};
 pub use rule::Rule;
 pub use scheduler::{Scheduled, Scheduler, Start};

@@ -118,7 +118,8 @@ impl<'a> Scheduler<'a> {
         }
         let fit = apply::new_products_fit(self.source, &tree);
         let (nest, independent) = self.legality.legalize(tree).map_err(Refusal::Order)?;
-        let condition = Condition::all(fit.into_iter().chain([independent]));
+        let condition =
+            Condition::all(fit.into_iter().chain([independent, apply::tables_fit(&nest)]));
         Ok(Scheduled { schedule: Schedule(directives.to_vec()), nest, condition })
     }
 

@@ -49,6 +49,7 @@ pages! {
     manual_of_rules: "../docs/rules.md",
     trees: "tests/schedule/cases/trees.md",
     spaces: "tests/schedule/cases/spaces.md",
+    tables: "tests/schedule/cases/tables.md",
     legality: "tests/schedule/cases/legality.md",
     rules: "tests/schedule/cases/rules.md",
 }

@@ -11,7 +11,7 @@ mod tests;
 pub(super) use row::{Row, WIDTH};
 pub(super) use system::System;
 
-use crate::ir::{Poly, Sym};
+use crate::ir::{LoopId, Poly, Sym};
 use row::gcd;
 
 /// Whether the constraints may have an integer solution. It errs towards `true`.
@@ -83,6 +83,15 @@ pub fn eliminate(constraints: &[Poly], sym: impl Into<Sym>) -> Vec<Poly> {
         }
     }
     kept
+}
+
+/// The constraints under which some integer `id` satisfies `constraints`, if they can be told exactly.
+pub fn project_exactly(constraints: &[Poly], id: LoopId) -> Option<Vec<Poly>> {
+    let slopes: Vec<_> =
+        constraints.iter().map(|constraint| constraint.slope(id)).collect::<Option<_>>()?;
+    let is_exact =
+        slopes.iter().all(|&slope| slope <= 1) || slopes.iter().all(|&slope| slope >= -1);
+    is_exact.then(|| eliminate(constraints, id))
 }
 
 /// The constraints that neither `context` nor the others imply. Earlier ones are dropped first.

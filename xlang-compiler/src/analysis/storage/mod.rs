@@ -19,12 +19,14 @@ use lifetime::Group;
 /// Rewrites a source nest, or a tree that has passed the legality check, so that each local may be
 /// one register for each jammed copy and lane, declared in the innermost loop around all its uses.
 /// The other locals, and all scratch arrays, become `Scratch { depth: 0 }` arrays. Where the `len`
-/// of one is not positive, it is not used.
+/// of one is not positive, it is not used. The loops that fill tables join the tree.
 ///
 /// # Panics
 /// If the tree is one that the check refuses for its storage.
 pub fn assign_storage(nest: Nest) -> Nest {
-    assign(nest).expect("the legality check refuses trees whose storage cannot be assigned")
+    assign(nest)
+        .expect("the legality check refuses trees whose storage cannot be assigned")
+        .fill_memos()
 }
 
 /// Whether storage can be assigned, and each loop's bounds are known when it starts.

@@ -5,6 +5,7 @@ mod coalesce;
 mod edit;
 mod headroom;
 mod marks;
+mod memoize;
 mod names;
 mod outline;
 mod reindex;
@@ -16,6 +17,8 @@ pub use bounds::max_trips;
 pub(super) use headroom::{new_products_fit, require_headroom};
 pub(super) use marks::MAX_COPIES;
 pub use marks::{verify, widest_type};
+pub use memoize::may_memoize;
+pub(super) use memoize::tables_fit;
 pub(super) use names::{array_matches, loop_list};
 pub use outline::outline;
 
@@ -95,6 +98,7 @@ pub fn apply(nest: &mut Nest, directive: &Directive, isa: Isa) -> Result<(), App
         Directive::Vectorize { target, width, tail } => {
             for_each(nest, target, |nest, l| marks::vectorize(nest, l, *width, *tail, isa))
         }
+        Directive::Memoize(name) => memoize::memoize(nest, name, isa),
         Directive::Pack { array, before } => marks::pack(nest, array, before),
         Directive::Prefetch { array, within, distance } => {
             marks::prefetch(nest, array, within, *distance)

@@ -10,6 +10,7 @@ pub fn outline(nest: &Nest) -> String {
     let sizes = nest.params.iter().filter(|(_, info)| info.sign == Sign::NonNegative);
     let known = sizes.map(|(id, _)| Poly::from(id)).collect();
     let mut writer = Writer { nest, known, text: String::new() };
+    nest.memos.iter().for_each(|memo| writer.nodes(std::slice::from_ref(&memo.fill), 0));
     writer.nodes(&nest.body, 0);
     writer.text.trim_end().to_owned()
 }

@@ -49,7 +49,7 @@ pub fn name_the_loop(call: &mut Call, nest: &Nest, id: LoopId) -> syn::Result<()
             None
         }
         ("vectorize", _) => arguments.iter().all(|it| it.as_setting().is_some()).then_some(0),
-        ("reverse" | "fission", 0) | ("stripmine" | "skew", 2) => Some(0),
+        ("reverse" | "fission" | "memoize", 0) | ("stripmine" | "skew", 2) => Some(0),
         ("unroll" | "jam" | "shift" | "peel" | "interchange" | "fuse" | "coalesce", 1) => Some(0),
         ("pack", 1) | ("prefetch", 2) => Some(1),
         _ => None,

@@ -46,6 +46,7 @@ impl Display for Directive {
             Directive::Peel(l, count) => write!(out, "peel({l}, {count})"),
             Directive::Fuse(a, b) => write!(out, "fuse({a}, {b})"),
             Directive::Fission(l) => write!(out, "fission({l})"),
+            Directive::Memoize(l) => write!(out, "memoize({l})"),
             Directive::Coalesce(a, b) => write!(out, "coalesce({a}, {b})"),
             Directive::Vectorize { target, width, tail } => {
                 write!(out, "vectorize({target}")?;

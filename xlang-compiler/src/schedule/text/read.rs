@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 const MAX_NUMBER: i64 = 1 << 20;
 
 /// Every directive, as an example of its arguments.
-const USAGES: [&str; 19] = [
+const USAGES: [&str; 20] = [
     "unroll(j, 4)",
     "jam(i, 4)",
     "stripmine(i, 32, ii)",
@@ -29,6 +29,7 @@ const USAGES: [&str; 19] = [
     "fission(i)",
     "coalesce(i, j)",
     "vectorize(j, width = 4, tail = fold)",
+    "memoize(i)",
     "pack(b, i)",
     "prefetch(b, i, 8)",
     "rewrite(for i in LO..HI { BODY } => ..)",
@@ -113,6 +114,7 @@ pub fn read_directive(call: &Call, values: &Values) -> syn::Result<Directive> {
             }
             Directive::Vectorize { target: l.loop_name()?, width, tail: tail.unwrap_or_default() }
         }
+        ("memoize", [l]) => Directive::Memoize(l.loop_name()?),
         ("pack", [array, l]) => {
             Directive::Pack { array: array.array_name(), before: l.loop_name()? }
         }
