@@ -38,7 +38,9 @@ impl Planner<'_> {
         }
         let Draft { directives, tree, .. } = Some(draft).filter(|it| !it.tree.memos.is_empty())?;
         let scheduled = self.scheduler.run(&Schedule(directives))?;
-        Some(Start { scheduled, tree, innermost: start.innermost.clone() })
+        let mut memoized = start.clone();
+        (memoized.scheduled, memoized.tree) = (scheduled, tree);
+        Some(memoized)
     }
 }
 
