@@ -30,6 +30,6 @@ pub struct Variant {
     /// where the guard, the shape and the condition hold and the CPU has `isa`. They may
     /// `return false` before they write anything.
     pub body: TokenStream,
-    /// An `f32` expression over the parameters: the cycles that the model expects a call to take.
+    /// A formula over the parameters: the cycles that the model expects a call to take.
     pub cost: TokenStream,
 }

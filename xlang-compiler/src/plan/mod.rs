@@ -10,6 +10,7 @@ mod band;
 mod candidates;
 mod choice;
 mod extent;
+mod formula;
 mod latency;
 mod memo;
 mod model;
@@ -30,7 +31,7 @@ use crate::schedule::{Directive, Schedule, Scheduled, Scheduler, Start};
 use crate::target::Isa;
 use candidates::{Builder, Candidate, Order, Sharing};
 use choice::Draft;
-use number::{Number, Unknown};
+use number::Unknown;
 use proc_macro2::TokenStream;
 use specimen::Specimen;
 
@@ -41,7 +42,7 @@ const MAX_REGROUPED_BANDS: usize = 8;
 
 pub struct Plan {
     pub scheduled: Scheduled,
-    /// An `f32` expression over the parameters: the cycles that the model expects.
+    /// A formula over the parameters: the cycles that the model expects.
     pub cost: TokenStream,
 }
 
@@ -55,7 +56,7 @@ pub struct Planner<'a> {
 
 /// The model's cost of the nest as written.
 pub fn plain_cost(nest: &Nest) -> TokenStream {
-    Candidate::given(nest, Vec::new()).cycles(&Unknown).emit(nest)
+    Candidate::given(nest, Vec::new()).cycles(&Unknown).emit()
 }
 
 impl Planner<'_> {
@@ -155,7 +156,7 @@ impl Planner<'_> {
             {
                 served.iter_mut().zip(costs).for_each(|(served, cost)| *served = served.min(cost));
                 plans.push(Plan {
-                    cost: Number::emit(&candidate.cycles(&Unknown), &scheduled.nest),
+                    cost: candidate.cycles(&Unknown).emit(),
                     scheduled,
                 });
             }

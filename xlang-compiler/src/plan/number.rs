@@ -3,10 +3,7 @@
 //! With sizes filled in they are plain floats, which rank candidates while planning. With sizes left
 //! open the same code builds a formula, which ranks the compiled variants for each shape at run time.
 
-use crate::codegen::names;
-use crate::ir::{Nest, Poly, Sym};
-use proc_macro2::{Literal, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use crate::ir::Poly;
 use std::ops::{Add, Div, Mul, Sub};
 use std::rc::Rc;
 
@@ -150,132 +147,6 @@ impl Number {
     /// Its value, if it was computed from known sizes.
     pub fn value(&self) -> f32 {
         if let Number::Known(value) = self { *value } else { f32::INFINITY }
-    }
-
-    /// An `f32` expression over the parameters, in which each part is computed once.
-    pub fn emit(&self, nest: &Nest) -> TokenStream {
-        let mut steps =
-            Steps { nest, seen: Vec::new(), keys: Vec::new(), code: TokenStream::new() };
-        let result = steps.term(self).into_token_stream();
-        let code = steps.code;
-        quote!({ #code #result })
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Term {
-    Constant(f32),
-    Step(usize),
-}
-
-impl ToTokens for Term {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        match *self {
-            Term::Constant(value) => Literal::f32_suffixed(value.min(f32::MAX)).to_tokens(tokens),
-            Term::Step(number) => format_ident!("t{number}").to_tokens(tokens),
-        }
-    }
-}
-
-enum Key<'a> {
-    Size(&'a Poly),
-    Cache(usize),
-    Apply(Operator, Vec<Term>),
-    Code(TokenStream),
-}
-
-impl PartialEq for Key<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Key::Size(a), Key::Size(b)) => a == b,
-            (Key::Cache(a), Key::Cache(b)) => a == b,
-            (Key::Apply(a, these), Key::Apply(b, those)) => a == b && these == those,
-            _ => false,
-        }
-    }
-}
-
-struct Steps<'a> {
-    nest: &'a Nest,
-    seen: Vec<(*const Formula, Term)>,
-    keys: Vec<Key<'a>>,
-    code: TokenStream,
-}
-
-impl<'a> Steps<'a> {
-    fn term(&mut self, number: &'a Number) -> Term {
-        let formula = match number {
-            Number::Known(value) => return Term::Constant(*value),
-            Number::Open(formula) => formula,
-        };
-        if let Some(&(_, term)) = self.seen.iter().find(|(other, _)| *other == Rc::as_ptr(formula))
-        {
-            return term;
-        }
-        let key = match &**formula {
-            Formula::Size(poly) => Key::Size(poly),
-            Formula::Cache(level) => Key::Cache(*level),
-            Formula::Apply(operator, operands) => {
-                Key::Apply(*operator, operands.iter().map(|operand| self.term(operand)).collect())
-            }
-            Formula::Beyond([size, limit, excess]) => {
-                let (size, limit) = (self.term(size), self.term(limit));
-                let (outer, seen, keys) =
-                    (std::mem::take(&mut self.code), self.seen.len(), self.keys.len());
-                let excess = self.term(excess);
-                let inner = std::mem::replace(&mut self.code, outer);
-                self.seen.truncate(seen);
-                self.keys.truncate(keys);
-                Key::Code(quote!(if #size <= #limit { 0.0 } else { #inner #excess }))
-            }
-        };
-        let term =
-            Term::Step(self.keys.iter().position(|other| *other == key).unwrap_or(self.keys.len()));
-        if term == Term::Step(self.keys.len()) {
-            let value = self.expression(&key);
-            self.code.extend(quote!(let #term = #value;));
-            self.keys.push(key);
-        }
-        self.seen.push((Rc::as_ptr(formula), term));
-        term
-    }
-
-    fn expression(&self, key: &Key) -> TokenStream {
-        let (operator, operands) = match key {
-            Key::Size(poly) => {
-                let terms = poly.terms().iter().map(|(factors, coefficient)| {
-                    let params = factors.iter().filter_map(|&sym| {
-                        if let Sym::Param(id) = sym {
-                            Some(names::param(self.nest, id))
-                        } else {
-                            None
-                        }
-                    });
-                    let coefficient = Term::Constant(*coefficient as f32);
-                    quote!(#coefficient #(* #params as f32)*)
-                });
-                let constant = Term::Constant(poly.constant_term() as f32);
-                return quote!(rt::estimate::max(#(#terms +)* #constant, 1.0));
-            }
-            Key::Cache(level) => return quote!(rt::estimate::cache(#level)),
-            Key::Code(code) => return code.clone(),
-            Key::Apply(operator, operands) => (operator, operands),
-        };
-        let (a, b) = (operands[0], operands[1]);
-        match operator {
-            Operator::Add => quote!(#a + #b),
-            Operator::Sub => quote!(#a - #b),
-            Operator::Mul => quote!(#a * #b),
-            Operator::Div => quote!(#a / #b),
-            Operator::Min => quote!(rt::estimate::min(#a, #b)),
-            Operator::Max => quote!(rt::estimate::max(#a, #b)),
-            Operator::Blocks => quote!(rt::estimate::blocks(#a, #b)),
-            Operator::Cascade => quote!(rt::estimate::cascade(#a, #b as u32)),
-            Operator::IfAtMost => {
-                let (then, otherwise) = (operands[2], operands[3]);
-                quote!(if #a <= #b { #then } else { #otherwise })
-            }
-        }
     }
 }
 

@@ -47,15 +47,10 @@ impl<'a> Candidates<'a> {
 
     /// The cheapest variant. Only a measurement can favour the loop as written.
     pub fn by_model(self) -> Estimate {
-        let mut best = Estimate { choice: ORIGINAL, cycles: 0.0 };
-        (self.call.kernel.costs)(self.call.parameters, &mut |costs| {
-            for choice in self.variants() {
-                if best.choice == ORIGINAL || costs[choice] < best.cycles {
-                    best = Estimate { choice, cycles: costs[choice] };
-                }
-            }
-        });
-        best
+        let estimates =
+            self.variants().map(|choice| Estimate { choice, cycles: self.call.cycles(choice) });
+        let best = estimates.min_by(|a, b| a.cycles.total_cmp(&b.cycles));
+        best.unwrap_or(Estimate { choice: ORIGINAL, cycles: 0.0 })
     }
 
     /// The lock's winner for this class of shapes, on the nearest class of processor.

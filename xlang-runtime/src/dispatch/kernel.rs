@@ -19,8 +19,8 @@ pub struct Kernel {
     pub table: &'static [Entry],
     /// Why the guard fails for these parameters, if it does.
     pub objection: fn(&[i64]) -> Option<&'static str>,
-    /// Hands over the model's cycles for each of `variants`, given the parameters.
-    pub costs: fn(&[i64], &mut WithCosts),
+    /// The model's cycles for a choice, given the parameters.
+    pub cost: fn(usize, &[i64]) -> f32,
     pub fp: Fp,
     pub realtime: bool,
     /// Whether data steers the nest's control flow, indices or calls.
@@ -30,9 +30,6 @@ pub struct Kernel {
     pub origin: Origin,
     pub link: &'static super::Link,
 }
-
-/// Takes one cost for each variant.
-pub type WithCosts<'a> = dyn FnMut(&[f32]) + 'a;
 
 /// Displays as `app::linalg::mxm#0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -211,6 +208,12 @@ impl Kernel {
 impl Call<'_> {
     pub(crate) fn shape(&self) -> &[i64] {
         &self.parameters[..self.kernel.sizes.len()]
+    }
+
+    /// The model's cycles for this call: a positive number.
+    pub(crate) fn cycles(&self, choice: usize) -> f32 {
+        let cycles = (self.kernel.cost)(choice, self.parameters);
+        if cycles.is_nan() { f32::MAX } else { cycles.clamp(1.0, f32::MAX) }
     }
 
     /// Does the caller's work, or returns false to leave it to the caller's own loop.

@@ -11,7 +11,7 @@ pub(crate) mod table;
 pub(crate) use candidates::Candidates;
 pub use kernel::{
     Array, Call, Element, Fp, Invoke, Kernel, Locked, Name, ORIGINAL, Operand, Origin, Usage,
-    Variant, WithCosts, ancestor, variant,
+    Variant, ancestor, variant,
 };
 pub use key::Key;
 pub use table::{Entry, lookup};

@@ -2,7 +2,7 @@
 
 use super::clock::Stopwatch;
 use super::race::{Effort, Race, Winner};
-use crate::dispatch::{Call, Candidates, Key};
+use crate::dispatch::{Candidates, Key};
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -32,7 +32,7 @@ pub fn abandon_all() {
 /// Makes the call with the next candidate. Tells whether it ran, and the winner if there now is one.
 pub fn step(candidates: Candidates, incumbent: usize) -> (bool, Option<Winner>) {
     let call = candidates.call;
-    let cost = cost_of(call, incumbent);
+    let cost = f64::from(call.cycles(incumbent));
     let owner = (std::ptr::from_ref(call.kernel).addr(), call.key);
     let earlier = {
         let mut trials = trials();
@@ -63,11 +63,4 @@ pub fn step(candidates: Candidates, incumbent: usize) -> (bool, Option<Winner>) 
     }
     trials.push_back(trial);
     (ran, None)
-}
-
-/// The model's cycles for a call: a positive number.
-pub fn cost_of(call: &Call, choice: usize) -> f64 {
-    let mut cycles = 1.0;
-    (call.kernel.costs)(call.parameters, &mut |costs| cycles = costs[choice]);
-    if cycles.is_finite() { f64::from(cycles).max(1.0) } else { 1.0 }
 }

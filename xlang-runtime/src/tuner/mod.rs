@@ -220,7 +220,7 @@ impl Shape<'_> {
         let attempts = self.entry.attempts.load(Relaxed);
         let eager = self.settings.tune == Tune::Eager;
         let may_be_short =
-            || live::cost_of(self.call, incumbent) < 30.0 * SHORT * CYCLES_PER_NANOSECOND;
+            || f64::from(self.call.cycles(incumbent)) < 30.0 * SHORT * CYCLES_PER_NANOSECOND;
         let rehearsal = (attempts < ATTEMPTS && (eager || may_be_short()))
             .then(|| Rehearsal::new(self.candidates, if eager { &THOROUGH } else { &UNNOTICED }))
             .flatten();

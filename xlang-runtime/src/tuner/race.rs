@@ -44,14 +44,10 @@ pub struct Winner {
 
 impl Race {
     pub fn new(candidates: Candidates, incumbent: usize, effort: Effort) -> Race {
-        let mut expected = Vec::new();
         let choices =
             candidates.variants().chain(candidates.contains(ORIGINAL).then_some(ORIGINAL));
-        (candidates.call.kernel.costs)(candidates.call.parameters, &mut |costs| {
-            let time = |choice: usize| f64::from(costs[choice]) / CYCLES_PER_NANOSECOND;
-            expected.extend(choices.clone().map(|choice| (choice, time(choice))));
-        });
-        Race::between(expected, incumbent, effort)
+        let time = |choice| f64::from(candidates.call.cycles(choice)) / CYCLES_PER_NANOSECOND;
+        Race::between(choices.map(|choice| (choice, time(choice))).collect(), incumbent, effort)
     }
 
     /// `expected` holds each choice with the model's time for it.

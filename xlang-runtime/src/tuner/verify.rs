@@ -1,6 +1,5 @@
 //! `XLANG_VERIFY`: runs every variant on copies, each from the same data, against the plain loop.
 
-use super::live::cost_of;
 use super::scratch::{Duplicate, Scratch, Which};
 use crate::decision::{Basis, Decision};
 use crate::dispatch::{Candidates, Element, Fp, ORIGINAL, Usage};
@@ -55,7 +54,7 @@ fn verify(candidates: Candidates) -> bool {
         scratch.copies().iter_mut().enumerate().for_each(|(seed, copy)| nudge(copy, seed));
         run_original(&scratch);
         for (expectation, copy) in expected.iter_mut().zip(scratch.copies()) {
-            expectation.slack = Some(slack(copy, &expectation.bytes, cost_of(call, ORIGINAL)));
+            expectation.slack = Some(slack(copy, &expectation.bytes, call.cycles(ORIGINAL).into()));
         }
     }
 

@@ -105,9 +105,7 @@ pub fn adder_with(edit: impl FnOnce(&mut Kernel)) -> Adder {
         slots: &[],
         table: Box::leak(Box::new([const { Entry::new() }; 2048])),
         objection: |parameters| (parameters[1] < parameters[0]).then_some("y is shorter than n"),
-        costs: |parameters, take| {
-            take(&[30.0, 3.0, 4.0, 5.0].map(|each| each * parameters[0] as f32))
-        },
+        cost: |choice, parameters| [30.0, 3.0, 4.0, 5.0][choice] * parameters[0] as f32,
         fp: Fp::Exact,
         realtime: false,
         data_dependent: false,

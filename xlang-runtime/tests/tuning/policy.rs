@@ -53,7 +53,7 @@ fn long_calls_are_timed_as_they_come_and_never_stall() {
     let _turn = alone(Tune::Auto);
     let runs = Arc::new(AtomicUsize::new(0));
     let counter = Arc::clone(&runs);
-    let mut adder = adder_with(|kernel| kernel.costs = |_, take| take(&[3e9, 3e8, 4e8, 5e8]));
+    let mut adder = adder_with(|kernel| kernel.cost = |choice, _| [3e9, 3e8, 4e8, 5e8][choice]);
     adder.times = [1e7, 1.5e6, 1e6, 1.2e6];
     adder.hook = Box::new(move |_, _| counter.fetch_add(1, SeqCst) < usize::MAX);
     let before = SLOW_CALLS.get();
@@ -224,9 +224,9 @@ fn in_a_storm_similar_shapes_share_the_model_unless_its_choice_is_final() {
     let evaluations = |tune| {
         let _turn = alone(tune);
         let adder = adder_with(|kernel| {
-            kernel.costs = |_, take| {
-                EVALUATIONS.fetch_add(1, SeqCst);
-                take(&[30.0, 3.0, 4.0, 5.0]);
+            kernel.cost = |choice, _| {
+                EVALUATIONS.fetch_add(usize::from(choice == 1), SeqCst);
+                [30.0, 3.0, 4.0, 5.0][choice]
             }
         });
         for (n, conditions) in (0..100).flat_map(|n| (0..20).map(move |bits| (n, bits))) {

@@ -38,6 +38,7 @@ pub fn emit(
         quote!(variant(#schedule, Isa::#isa, #case, #conditions, #fixed))
     });
     let parameters = signature.names(&signature.all);
+    let by_id = signature.names(&Vec::from_iter(nest.params.ids()));
     let costs = [&kernel.original_cost]
         .into_iter()
         .chain(kernel.variants.iter().map(|variant| &variant.cost));
@@ -54,6 +55,7 @@ pub fn emit(
     quote! {
         static SLOTS: [rt::dispatch::Entry; #slots] = [const { rt::dispatch::Entry::new() }; #slots];
         static TABLE: [rt::dispatch::Entry; #entries] = [const { rt::dispatch::Entry::new() }; #entries];
+        static FORMULAS: &[&[u8]] = &[#(#costs),*];
         static LINK: rt::dispatch::Link = rt::dispatch::Link::new();
 
         static KERNEL: rt::dispatch::Kernel = {
@@ -66,8 +68,9 @@ pub fn emit(
                 slots: &SLOTS,
                 table: &TABLE,
                 objection,
-                costs: |parameters, take| if let [#(#parameters),*] = *parameters {
-                    take(&[#(#costs),*])
+                cost: |choice, parameters| match *parameters {
+                    [#(#parameters),*] => rt::estimate::evaluate(FORMULAS[choice], &[#(#by_id),*]),
+                    _ => 0.0,
                 },
                 fp: Fp::#fp,
                 realtime: #realtime,

@@ -1,21 +1,22 @@
 //! Wraps a kernel's variants in the module that guards, dispatches and describes them.
 
 mod cases;
+mod choices;
 mod description;
 mod guard;
 mod signature;
 #[cfg(test)]
 mod tests;
 
-use crate::environment::{Build, Mode};
+use crate::environment::Build;
 use crate::ir::Nest;
 use crate::kernel::Kernel;
 use crate::lock;
 use crate::request::Request;
 use crate::target::Arch;
 use cases::{Case, Cases};
-use proc_macro2::{Literal, Span, TokenStream};
-use quote::{format_ident, quote};
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
 use signature::Signature;
 
 /// The most that the runtime's keys have room for.
@@ -118,7 +119,7 @@ pub fn emit(
     let (runtime, target) = (&site.runtime, target_predicate(build));
     let given = signature.declare(&signature.given);
     let (guard, variants) =
-        (guard::emit(&kernel.guard, &signature, build), variants(kernel, &signature, build));
+        (guard::emit(&kernel.guard, &signature, build), choices::emit(kernel, &signature, build));
     let run = run(kernel, &signature, &cases);
     let description = description::emit(kernel, site, build, &signature, &cases, winners);
     quote! {
@@ -164,6 +165,12 @@ fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
     let parameters = signature.names(&signature.all);
     let matched = signature.names(&cases.matched);
     let count = kernel.variants.len() as u64 + 1;
+    let call = quote!(unsafe { CODE[choice as usize](#passed) });
+    let finish = if choices::may_decline(&kernel.original) {
+        quote!(return #call || rt::dispatch::declined();)
+    } else {
+        quote!(#call; return true;)
+    };
     let arms = cases.list.iter().map(|case: &Case| {
         let (pattern, key) = (cases.pattern(case), cases.key(case, signature));
         let lookup = match case.slot {
@@ -178,7 +185,7 @@ fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
                 if guard(#(#parameters),*) {
                     let choice = #lookup;
                     if choice.wrapping_sub(1) < #count - 1 {
-                        return unsafe { CODE[choice as usize](#passed) } || rt::dispatch::declined();
+                        #finish
                     } else if choice == 0 {
                         return false;
                     }
@@ -194,39 +201,5 @@ fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
             let key = match (#(#matched,)*) { #(#arms)* };
             unsafe { decide(key, #all) }
         }
-    }
-}
-
-/// A function for each choice, and the table of them.
-fn variants(kernel: &Kernel, signature: &Signature, build: &Build) -> TokenStream {
-    let arguments = signature.declare(&signature.passed);
-    let names: Vec<_> =
-        (1..=kernel.variants.len()).map(|choice| format_ident!("variant_{choice}")).collect();
-    let functions = kernel.variants.iter().zip(&names).map(|(variant, name)| {
-        let (features, body) = (variant.isa.machine().features, &variant.body);
-        let enable = (!features.is_empty()).then(|| quote!(#[target_feature(enable = #features)]));
-        let schedule = format!(" {}", variant.schedule);
-        quote! {
-            #[doc = #schedule]
-            #enable
-            unsafe fn #name(#arguments) -> bool {
-                unsafe { #body }
-                true
-            }
-        }
-    });
-    // Only the tuner runs this copy of the loop as written.
-    let original = &kernel.original;
-    let original =
-        if build.mode == Mode::Frozen { quote!(false) } else { quote!(unsafe { #original } true) };
-    let count = Literal::usize_unsuffixed(names.len() + 1);
-    quote! {
-        static CODE: [unsafe fn(#arguments) -> bool; #count] = [original, #(#names),*];
-
-        unsafe fn original(#arguments) -> bool {
-            #original
-        }
-
-        #(#functions)*
     }
 }
