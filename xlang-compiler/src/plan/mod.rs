@@ -155,10 +155,7 @@ impl Planner<'_> {
                 && let Some(scheduled) = self.scheduler.run(&Schedule(candidate.directives.clone()))
             {
                 served.iter_mut().zip(costs).for_each(|(served, cost)| *served = served.min(cost));
-                plans.push(Plan {
-                    cost: candidate.cycles(&Unknown).emit(),
-                    scheduled,
-                });
+                plans.push(Plan { cost: candidate.cycles(&Unknown).emit(), scheduled });
             }
         }
         plans

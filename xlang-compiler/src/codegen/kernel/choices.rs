@@ -59,7 +59,7 @@ fn function(variant: &Variant, name: &Ident, arguments: &TokenStream) -> TokenSt
     quote! {
         #[doc = #schedule]
         mod #name {
-            use super::*;
+            use super::{rt, *};
 
             #enable
             #[inline(never)]

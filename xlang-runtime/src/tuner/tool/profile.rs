@@ -13,7 +13,6 @@
 //! ```
 
 use super::super::clock::Stopwatch;
-use super::super::live::cost_of;
 use super::super::race::CYCLES_PER_NANOSECOND;
 use super::super::scratch::{Scratch, Which};
 use super::{ENABLED, Saved, Snapshot};
@@ -218,7 +217,7 @@ fn run(call: &Call, fingerprint: u64, arguments: &[u64]) -> bool {
         let candidates = Candidates::new(call, Settings::current().isa);
         tally.choice = candidates.by_lock().unwrap_or_else(|| candidates.by_model().choice);
     }
-    let spent = tally.nanoseconds + cost_of(call, tally.choice) / CYCLES_PER_NANOSECOND;
+    let spent = tally.nanoseconds + f64::from(call.cycles(tally.choice)) / CYCLES_PER_NANOSECOND;
     let is_wanted = log().is_some_and(|mut log| {
         let id = log.describe(call, fingerprint);
         log.wants_snapshot(id, call.key.0, spent)
