@@ -137,6 +137,7 @@ impl Client for Collector<'_> {
             Source::Statements(statements) => {
                 statements.iter().for_each(|statement| statement.to_tokens(&mut source))
             }
+            Source::Bounded(statement) => statement.to_tokens(&mut source),
             Source::Expression(expr) => expr.to_tokens(&mut source),
         }
         for attribute in self.asked.demands() {

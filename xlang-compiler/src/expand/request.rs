@@ -161,10 +161,13 @@ impl Found {
             }
         }
         let options = &asked.options;
+        let fewest = options.variants.min(FEWEST_VARIANTS);
+        let usual = self.guesses.iter().filter(|guess| !guess.layout.is_unusual()).count();
+        let share =
+            options.variants.saturating_sub(fewest * (self.guesses.len() - usual)) / usual.max(1);
         Request {
             fp: options.fp,
-            budget: (options.variants / self.guesses.len())
-                .max(options.variants.min(FEWEST_VARIANTS)),
+            budget: if guess.layout.is_unusual() { fewest } else { share.max(fewest) },
             shapes,
             heap: if options.realtime { Heap::Forbidden } else { Heap::Allowed },
             space,

@@ -3,6 +3,7 @@
 use super::reading::directives_in;
 use crate::attributes::{Kind, conditional};
 use crate::frontend::Source;
+use crate::frontend::syntax::{name_bounds, text};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -13,6 +14,7 @@ use syn::{Attribute, Expr, Meta, Stmt, Type};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Anchor {
     Statements(*const Stmt, usize),
+    Bounded(*const Stmt),
     Expression(*const Expr),
 }
 
@@ -22,6 +24,7 @@ impl From<Source<'_>> for Anchor {
             Source::Statements(statements) => {
                 Anchor::Statements(statements.as_ptr(), statements.len())
             }
+            Source::Bounded(statement) => Anchor::Bounded(statement),
             Source::Expression(expr) => Anchor::Expression(expr),
         }
     }
@@ -55,9 +58,7 @@ impl Edits {
         // Under `cfg_attr` the import may be conditional too, so only a plain name is safe to mention.
         let is_plain = |meta: &Meta| {
             attributes.iter().any(|attribute| {
-                attribute.path().segments.len() > 1
-                    && crate::frontend::syntax::text(attribute.path())
-                        == crate::frontend::syntax::text(meta.path())
+                attribute.path().segments.len() > 1 && text(attribute.path()) == text(meta.path())
             })
         };
         let exported = ours.iter().filter(|meta| Kind::of(meta.path()) != Some(Kind::OnLoop));
@@ -97,6 +98,19 @@ impl VisitMut for Edits {
                 let mut original: Vec<_> = block.stmts.drain(at..at + count).collect();
                 original.iter_mut().for_each(|statement| Groups.visit_stmt_mut(statement));
                 block.stmts.insert(at, verbatim(wrap(quote!(#(#original)*))));
+            }
+            if let Some((_, wrap)) = self.wrapper(|anchor| anchor == Anchor::Bounded(address)) {
+                let statement = &mut block.stmts[at];
+                Groups.visit_stmt_mut(statement);
+                let bounds = if let Stmt::Expr(source, _) = statement {
+                    name_bounds(source)
+                } else {
+                    Vec::new()
+                };
+                let ((names, values), wrapped): ((Vec<_>, Vec<_>), _) =
+                    (bounds.into_iter().unzip(), wrap(statement.to_token_stream()));
+                // As in the loop's own head, temporaries live until it ends.
+                *statement = verbatim(quote!(match (#(#values,)*) { (#(#names,)*) => #wrapped };));
             }
             for (_, tokens) in self.insertions.extract_if(.., |(before, _)| *before == address) {
                 block.stmts.insert(at, verbatim(tokens));
@@ -215,11 +229,13 @@ pub fn mention_if_imported(paths: &[syn::Path], facade: &TokenStream) -> TokenSt
         return TokenStream::new();
     }
     quote! {
-        #[allow(unused_imports)]
+        #[allow(unused_imports, clippy::wildcard_imports)]
         mod __xlang_imports {
             use #facade::__attributes::*;
-            use super::*;
-            #(use #names as _;)*
+            const _: () = {
+                use super::*;
+                #(use #names as _;)*
+            };
         }
     }
 }

@@ -4,7 +4,7 @@ use super::hint::Hint;
 use super::read::{self, CONSUMERS};
 use super::sketch::Sketch;
 use super::surroundings::{State, Surroundings};
-use super::syntax::{as_ident, bare, integer_literal};
+use super::syntax::{as_ident, bare, integer_literal, name_bounds};
 use syn::visit::{self, Visit};
 use syn::{Expr, Stmt};
 
@@ -22,6 +22,8 @@ pub struct Candidate<'a> {
 pub enum Source<'a> {
     /// Loops that follow each other in a block.
     Statements(&'a [Stmt]),
+    /// One loop, whose bounds are evaluated before it: see [`name_bounds`].
+    Bounded(&'a Stmt),
     Expression(&'a Expr),
 }
 
@@ -65,6 +67,9 @@ fn is_loop(expr: &Expr) -> bool {
         Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
             matches!(bare(&call.receiver), Expr::MethodCall(inner) if is_extremum(inner) && is_chain(&inner.receiver))
         }
+        Expr::MethodCall(call) if call.method == "extend" => {
+            call.args.first().is_some_and(|items| matches!(bare(items), Expr::MethodCall(_)))
+        }
         Expr::MethodCall(call) => {
             CONSUMERS.iter().any(|name| call.method == name)
                 && call.method != "min"
@@ -86,7 +91,7 @@ fn is_chain(receiver: &Expr) -> bool {
 /// The loop that a statement is, if it has no value.
 fn loop_statement(statement: &Stmt) -> Option<&Expr> {
     let Stmt::Expr(expr, _) = statement else { return None };
-    let has_value = matches!(bare(expr), Expr::MethodCall(call) if call.method != "for_each");
+    let has_value = matches!(bare(expr), Expr::MethodCall(call) if call.method != "for_each" && call.method != "extend");
     (is_loop(expr) && !has_value).then_some(expr)
 }
 
@@ -127,6 +132,9 @@ impl<'a> Finder<'a, '_> {
                     break;
                 }
             }
+            if taken.is_err() && self.offer_bounded(first, loops[0]) {
+                taken = Ok(1);
+            }
             let count = taken.unwrap_or_else(|obstacle| {
                 obstacle.into_iter().for_each(|obstacle| self.client.refused(loops[0], obstacle));
                 self.enter(loops[0]);
@@ -135,6 +143,19 @@ impl<'a> Finder<'a, '_> {
             self.forget_values();
             statements = &statements[count..];
         }
+    }
+
+    /// Tries a loop again, for when only its bounds are in the way.
+    fn offer_bounded(&mut self, statement: &Stmt, source: &Expr) -> bool {
+        let (mut source, bindings) = (source.clone(), self.around.bindings.len());
+        let bounds = name_bounds(&mut source);
+        bounds.iter().for_each(|(name, value)| self.around.stand_in(name.clone(), value));
+        let is_taken = bounds.iter().any(|(_, value)| as_ident(value).is_none())
+            && self
+                .offer(Source::Bounded(statement), read::statements(&[&source], &self.around))
+                .is_ok();
+        self.around.bindings.truncate(bindings);
+        is_taken
     }
 
     /// Looks inside a loop that runs as written.
@@ -292,7 +313,7 @@ impl<'a> Visit<'a> for Finder<'a, '_> {
             }
             Expr::Let(binding) => {
                 self.visit_expr(&binding.expr);
-                self.around.bind(&binding.pat, Hint::Unknown);
+                self.around.bind_to(&binding.pat, Hint::Unknown, &binding.expr);
             }
             Expr::If(choice) => {
                 self.scoped(|finder| {
@@ -305,6 +326,16 @@ impl<'a> Visit<'a> for Finder<'a, '_> {
                 self.visit_expr(&assign.right);
                 self.unsettle(quote::ToTokens::to_token_stream(&assign.left));
             }
+            Expr::Match(choice) => {
+                self.visit_expr(&choice.expr);
+                for arm in &choice.arms {
+                    self.scoped(|finder| {
+                        finder.around.bind_to(&arm.pat, Hint::Unknown, &choice.expr);
+                        arm.guard.iter().for_each(|(_, guard)| finder.visit_expr(guard));
+                        finder.visit_expr(&arm.body);
+                    });
+                }
+            }
             Expr::Loop(inner) => {
                 self.forget_values();
                 self.visit_block(&inner.body);
@@ -314,14 +345,6 @@ impl<'a> Visit<'a> for Finder<'a, '_> {
             Expr::Repeat(repeat) => self.visit_expr(&repeat.expr),
             _ => visit::visit_expr(self, expr),
         }
-    }
-
-    fn visit_arm(&mut self, arm: &'a syn::Arm) {
-        self.scoped(|finder| {
-            finder.around.bind(&arm.pat, Hint::Unknown);
-            arm.guard.iter().for_each(|(_, guard)| finder.visit_expr(guard));
-            finder.visit_expr(&arm.body);
-        });
     }
 
     fn visit_macro(&mut self, call: &'a syn::Macro) {

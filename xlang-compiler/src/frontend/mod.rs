@@ -20,7 +20,7 @@ pub use surroundings::{Declarations, Surroundings};
 pub use types::Prim;
 
 use crate::ir::Nest;
-use build::Order;
+use build::{Chunks, Layout, Order};
 use hint::Hint;
 use sketch::{Origin, Sketch};
 
@@ -29,15 +29,21 @@ const MOST_GUESSES: usize = 8;
 
 /// A nest for each likely typing of a sketch, best first. It fails if none can be built.
 pub fn guesses(sketch: &Sketch, target: Target) -> syn::Result<Vec<Guess>> {
-    let (typings, orders) = (sketch.types.guesses(), orders(sketch));
-    let pairs =
-        orders.iter().flat_map(|&order| typings.iter().map(move |typing| (typing.clone(), order)));
-    let mut obstacle = None;
-    let mut built = Vec::new();
-    for (typing, order) in pairs.take(MOST_GUESSES) {
-        match build::build(sketch, typing, order, target) {
-            Ok(guess) => built.push(guess),
-            Err(error) => obstacle = obstacle.or(Some(error)),
+    let (typings, mut obstacle, mut built) = (sketch.types.guesses(), None, Vec::<Guess>::new());
+    for chunks in [Chunks::Full, Chunks::Ragged] {
+        if chunks == Chunks::Ragged
+            && built.iter().all(|guess| guess.interface.conditions.is_empty())
+        {
+            break;
+        }
+        let pairs = orders(sketch)
+            .iter()
+            .flat_map(|&order| typings.iter().map(move |typing| (typing, order)));
+        for (typing, order) in pairs.take(MOST_GUESSES - built.len()) {
+            match build::build(sketch, typing.clone(), Layout { order, chunks }, target) {
+                Ok(guess) => built.push(guess),
+                Err(error) => obstacle = obstacle.or(Some(error)),
+            }
         }
     }
     obstacle.filter(|_| built.is_empty()).map_or(Ok(built), Err)

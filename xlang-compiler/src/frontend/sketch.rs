@@ -34,6 +34,8 @@ pub struct Sketch {
     pub witnesses: Vec<Witness>,
     /// Where the value of a nest that is an expression goes.
     pub outcome: Option<Outcome>,
+    /// The elements that the nest adds to a `Vec`, and how many there are in the end.
+    pub growths: Vec<(PathId, Term)>,
 }
 
 #[derive(Clone)]
@@ -61,6 +63,9 @@ pub enum TermKind {
     CountOnes(Term),
     MulAdd(Term, Term, Term),
     Clamp(Term, Term, Term),
+    /// The length of a chunk: the smaller of its size and what is left. The third is what is
+    /// left after the last chunk of full size, which is not negative if all chunks are full.
+    Chunk(Term, Term, Term),
     Select(Term, Term, Term),
     /// An index into [`Sketch::callees`].
     Call(usize, Vec<Term>),
@@ -82,7 +87,7 @@ impl Term {
             Read(location) => location.indices.iter().collect(),
             Unary(_, _, a) | Cast(a) | Retype(a) | CountOnes(a) => vec![a],
             Binary(_, _, a, b) => vec![a, b],
-            MulAdd(a, b, c) | Clamp(a, b, c) | Select(a, b, c) => vec![a, b, c],
+            MulAdd(a, b, c) | Clamp(a, b, c) | Chunk(a, b, c) | Select(a, b, c) => vec![a, b, c],
             Call(_, arguments) => arguments.iter().collect(),
         }
     }
@@ -244,12 +249,10 @@ pub struct Path {
     pub by_value: bool,
     /// Whether `specialize` names it.
     pub specialized: bool,
-    /// Whether the source consumes it by iterating, so that it need not be declared `mut`.
-    pub consumed: bool,
-    /// When it was last used. Borrows that are taken in this order are ones that rustc accepted.
+    /// Whether the source may not need it to be mutable, as when a loop consumes it.
+    pub maybe_fixed: bool,
+    /// When it was last used. All uses in the body of one top-level loop count as simultaneous.
     pub last_use: u32,
-    /// A bit for each top-level loop whose body uses it.
-    pub bodies: u64,
     pub span: Span,
 }
 
@@ -277,6 +280,8 @@ pub enum Origin {
     /// What a pure method with no arguments gives for the parent.
     Accessor(PathId, Ident),
     Field(PathId, syn::Member),
+    /// What the nest pushes onto a `Vec`.
+    Appended(PathId),
     Element(PathId),
     /// An element of an array that takes several indices at once.
     Cell(PathId, usize),
@@ -289,6 +294,7 @@ impl Origin {
             | Origin::Cast(parent, _)
             | Origin::Accessor(parent, _)
             | Origin::Field(parent, _)
+            | Origin::Appended(parent)
             | Origin::Element(parent)
             | Origin::Cell(parent, _) => Some(*parent),
             _ => None,
@@ -298,8 +304,8 @@ impl Origin {
 
 pub enum Outcome {
     Scalar(PathId),
-    /// The elements of a new `Vec` of this length.
-    Collected(PathId, Term),
+    /// The elements of a new `Vec`.
+    Collected(PathId),
 }
 
 /// An outside function that the user declared pure.
@@ -317,6 +323,8 @@ pub enum Witness {
     Methods(TypeVar, Vocabulary),
     /// No trait takes this call, with this many arguments, on a reference to the type.
     Unshadowed(TypeVar, Ident, usize),
+    /// No trait takes this call, with this many arguments, from the slice in a container.
+    SliceMethod(PathId, Ident, usize),
     /// This path names the function of this name in `core::cmp`.
     Comparison(syn::Path, TypeVar),
     /// These two identifiers, though spelt alike, are different variables.

@@ -5,8 +5,10 @@ use super::items::{Items, Owner};
 use super::syntax::{
     bare, bare_type, bound_by, integer_literal, place_name, same_hygiene, type_name,
 };
+use super::syntax::{last_name, repeat_macro, text, words};
 use super::types::Prim;
 use proc_macro2::Ident;
+use quote::ToTokens;
 use std::rc::Rc;
 use syn::{Expr, FnArg, Pat, Type};
 
@@ -29,7 +31,12 @@ pub struct Binding {
     pub mutable: bool,
     /// Whether it is declared as `&T` or `&mut T`.
     pub is_reference: bool,
-    pub is_parameter: bool,
+    /// Whether it is declared as `&mut T`.
+    pub is_exclusive: bool,
+    /// The positions of the variables that it may hold a borrow of.
+    pub lenders: Vec<usize>,
+    /// Whether xlang has declared it, for the value of its alias.
+    pub is_stand_in: bool,
     pub state: State,
     /// The integer that it most likely holds.
     pub value: Option<i128>,
@@ -40,6 +47,35 @@ pub struct Binding {
     pub closures: usize,
     /// How many scopes of items enclose it.
     pub level: usize,
+}
+
+impl Binding {
+    fn declare_as(&mut self, ty: &Type) {
+        if let Type::Reference(reference) = bare_type(ty) {
+            (self.is_reference, self.is_exclusive) = (true, reference.mutability.is_some());
+        }
+    }
+
+    /// Whether what it holds, or refers to, can surely be borrowed mutably.
+    pub fn is_writable(&self) -> bool {
+        if self.is_reference { self.is_exclusive } else { self.mutable }
+    }
+}
+
+/// Whether an initialiser plainly borrows nothing.
+fn is_owned(value: &Expr) -> bool {
+    match bare(value) {
+        Expr::Lit(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Repeat(_) => true,
+        Expr::Macro(call) => repeat_macro(&call.mac)
+            .is_some_and(|(element, _)| !matches!(element, Expr::Reference(_))),
+        Expr::MethodCall(call) => {
+            ["len", "to_vec", "to_owned"].iter().any(|name| call.method == name)
+        }
+        Expr::Call(call) => {
+            matches!(&*call.func, Expr::Path(path) if ["with_capacity", "zeros"].contains(&last_name(&path.path).as_str()))
+        }
+        _ => false,
+    }
 }
 
 /// Whether a variable has a value, as rustc sees it.
@@ -75,12 +111,11 @@ impl Surroundings {
                     let hint = owner.map(|owner| Hint::of_type(&owner.ty, &self.items));
                     let name = Ident::new("self", receiver.self_token.span);
                     let binding = self.push(name, hint.unwrap_or_default());
-                    binding.is_reference = matches!(bare_type(&receiver.ty), Type::Reference(_));
+                    binding.declare_as(&receiver.ty);
                     binding.mutable = receiver.mutability.is_some() && !binding.is_reference;
                 }
             }
         }
-        self.bindings.iter_mut().for_each(|binding| binding.is_parameter = true);
 
         struct Names<'a>(&'a mut Vec<String>);
         impl syn::visit::Visit<'_> for Names<'_> {
@@ -100,7 +135,10 @@ impl Surroundings {
         let initialiser = local.init.as_ref().map(|init| bare(&init.expr));
         let hint = initialiser.map(|expr| Hint::of_expr(expr, self)).unwrap_or_default();
         let first = self.bindings.len();
-        self.bind(&local.pat, hint);
+        match initialiser {
+            Some(value) => self.bind_to(&local.pat, hint, value),
+            None => self.bind(&local.pat, hint),
+        }
         let is_whole = match &local.pat {
             Pat::Type(typed) => matches!(*typed.pat, Pat::Ident(_)),
             other => matches!(other, Pat::Ident(_)),
@@ -110,12 +148,41 @@ impl Surroundings {
                 None => binding.state = State::Unset,
                 Some(_) if !is_whole || !local.attrs.is_empty() => {}
                 Some(Expr::Closure(closure)) => binding.closure = Some(closure.clone().into()),
-                Some(Expr::Reference(_)) => binding.is_reference = true,
+                Some(Expr::Reference(reference)) if !binding.is_reference => {
+                    (binding.is_reference, binding.is_exclusive) =
+                        (true, reference.mutability.is_some())
+                }
                 Some(other) => {
                     (binding.value, binding.alias) = (integer_literal(other), place_name(other))
                 }
             }
         }
+    }
+
+    /// Binds a pattern to a value that may borrow from the variables that it mentions.
+    pub fn bind_to(&mut self, pattern: &Pat, hint: Hint, value: &Expr) {
+        let mentioned = if is_owned(value) { Vec::new() } else { words(value.to_token_stream()) };
+        let mut lenders = Vec::new();
+        for (at, binding) in self
+            .bindings
+            .iter()
+            .enumerate()
+            .filter(|(_, binding)| mentioned.iter().any(|word| binding.name == word))
+        {
+            lenders.extend(binding.lenders.iter().copied().chain([at]));
+        }
+        lenders.sort_unstable();
+        lenders.dedup();
+        let first = self.bindings.len();
+        self.bind(pattern, hint);
+        self.bindings[first..].iter_mut().for_each(|binding| binding.lenders.clone_from(&lenders));
+    }
+
+    /// Declares a variable of xlang's own for the value of an expression.
+    pub fn stand_in(&mut self, name: Ident, value: &Expr) {
+        let hint = Hint::of_expr(value, self);
+        let binding = self.push(name, hint);
+        (binding.alias, binding.is_stand_in) = (Some(text(value)), true);
     }
 
     pub fn bind(&mut self, pattern: &Pat, hint: Hint) {
@@ -143,10 +210,8 @@ impl Surroundings {
             other => other,
         };
         self.bind(pattern, declared.or(hint));
-        if let (Pat::Ident(_), Type::Reference(_), Some(binding)) =
-            (pattern, bare_type(ty), self.bindings.last_mut())
-        {
-            binding.is_reference = true;
+        if let (Pat::Ident(_), Some(binding)) = (pattern, self.bindings.last_mut()) {
+            binding.declare_as(ty);
         }
     }
 
@@ -161,7 +226,9 @@ impl Surroundings {
             hint,
             mutable: false,
             is_reference: false,
-            is_parameter: false,
+            is_exclusive: false,
+            lenders: Vec::new(),
+            is_stand_in: false,
             state: State::Set,
             value: None,
             alias: None,

@@ -176,3 +176,32 @@ pub fn words(tokens: proc_macro2::TokenStream) -> Vec<String> {
     };
     tokens.into_iter().flat_map(inside).collect()
 }
+
+/// Whether a method of slices takes `&mut self`.
+pub fn writes(method: &Ident) -> bool {
+    let name = method.to_string();
+    name.contains("_mut") || name.ends_with("_from_slice") || name == "fill" || name == "swap"
+}
+
+/// Takes the bounds out of the range that a loop runs over, and leaves variables in their places.
+/// The bounds of the outermost loop are evaluated once, so it does not matter what they do.
+pub fn name_bounds(expr: &mut Expr) -> Vec<(Ident, Expr)> {
+    match expr {
+        Expr::Range(range) => {
+            let bounds = [("xlang_start", &mut range.start), ("xlang_end", &mut range.end)];
+            let take = |(name, bound): (&str, &mut Option<Box<Expr>>)| {
+                let (name, bound) = (
+                    Ident::new(name, Span::mixed_site()),
+                    bound.as_mut().filter(|bound| integer_literal(bound).is_none())?,
+                );
+                Some((name.clone(), std::mem::replace(&mut **bound, syn::parse_quote!(#name))))
+            };
+            bounds.into_iter().filter_map(take).collect()
+        }
+        Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Group(syn::ExprGroup { expr, .. })
+        | Expr::ForLoop(syn::ExprForLoop { expr, .. })
+        | Expr::MethodCall(syn::ExprMethodCall { receiver: expr, .. }) => name_bounds(expr),
+        _ => Vec::new(),
+    }
+}

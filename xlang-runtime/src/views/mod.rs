@@ -10,6 +10,7 @@
 //! A [`View`] holds a raw pointer. Its `unsafe` methods, and the kernel that gets the pointer, must run
 //! while the place that it was taken from is unchanged by anything else.
 
+mod appender;
 mod container;
 mod grid;
 #[cfg(feature = "nalgebra")]
@@ -46,8 +47,8 @@ pub fn check(condition: bool) -> Option<()> {
 
 /// Whether a guess was right and its kernel ran.
 #[inline(always)]
-pub fn attempt(guess: impl FnOnce() -> Option<bool>) -> bool {
-    guess() == Some(true)
+pub fn attempt(guess: impl FnOnce() -> Option<()>) -> bool {
+    guess().is_some()
 }
 
 /// The [`Tag`] of a place or a value, which is neither evaluated nor borrowed.

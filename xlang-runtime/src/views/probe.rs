@@ -1,6 +1,7 @@
 //! Borrowing something of unknown type, and viewing it if it turns out to be an array.
 
 use super::View;
+use super::appender::Appender;
 use super::container::Container;
 use super::grid::Grid;
 use super::scalar::Scalar;
@@ -91,6 +92,11 @@ macro_rules! ranks {
 
         /// The last choice, since its methods borrow the probe.
         pub trait Unknown {
+            #[inline(always)]
+            fn appender<D, const METHODS: bool>(&self) -> Appender<D> {
+                Appender::NONE
+            }
+
             #[inline(always)]
             fn elements<D, const METHODS: bool>(&self) -> View<D> {
                 View::NONE

@@ -76,6 +76,10 @@ impl<T: ?Sized> Tag<T> {
         never()
     }
 
+    pub fn exclusive<'a>(self) -> &'a mut T {
+        never()
+    }
+
     pub fn reference<'a>(self) -> &'a T {
         never()
     }
@@ -177,6 +181,11 @@ macro_rules! questions {
             }
 
             #[inline(always)]
+            fn container(self) -> Tag<Decoy> {
+                Tag::NEW
+            }
+
+            #[inline(always)]
             fn number(self) -> Self {
                 self
             }
@@ -202,6 +211,14 @@ impl<T: ?Sized + Pointer> Tag<T> {
     #[inline(always)]
     pub fn peel(self) -> Tag<T::Target> {
         Tag::NEW
+    }
+}
+
+impl<T: super::container::Container> Tag<T> {
+    /// Itself, if it is a known container other than a slice.
+    #[inline(always)]
+    pub fn container(self) -> Tag<T> {
+        self
     }
 }
 

@@ -30,18 +30,26 @@ impl Writer<'_> {
         let params = interface.params.iter().map(|&(_, given)| attempt.given(given));
         let inputs = interface.inputs.iter().map(|&path| attempt.input(path));
         let functions = interface.functions.iter().map(|&callee| attempt.function(callee));
-        let arrays = interface.arrays.iter().map(|layout| layout.path);
+        let arrays = interface.arrays.iter().map(|array| array.path);
         let arrays = arrays.filter(|&path| {
             !matches!(self.sketch.paths[self.sketch.root(path)].origin, Origin::Scratch { .. })
         });
         let arguments =
             params.chain(inputs).chain(functions).chain(arrays.map(|path| attempt.array(path)));
-        let (types, outcome, checks) = (attempt.type_checks(), attempt.outcome(), attempt.checks());
+        let (types, outcome, checks) =
+            (attempt.type_checks(), attempt.allocations(), attempt.checks());
+        let commit = |&(path, _): &(PathId, Poly)| {
+            let (appender, view) = (attempt.appender(path)?, self.view_name(path));
+            Some(quote!(#appender.commit(#view);))
+        };
+        let commits = interface.growths.iter().filter_map(commit);
         quote!(__xlang::attempt(|| {
             #(#types;)*
             #outcome
             #(#checks;)*
-            ::core::option::Option::Some(#module::run(#(#arguments),*))
+            __xlang::check(#module::run(#(#arguments),*))?;
+            #(#commits)*
+            __xlang::check(true)
         }))
     }
 }
@@ -72,7 +80,7 @@ impl Attempt<'_> {
             let is_given = interface.params.iter().any(|&(_, given)| given == Given::Scalar(id));
             if !is_given
                 && !interface.inputs.contains(&id)
-                && interface.arrays.iter().all(|layout| layout.path != id)
+                && interface.arrays.iter().all(|array| array.path != id)
             {
                 checks.push(match path.is_invariant() {
                     true if self.prim(id).is_loose() => self.given(Given::Scalar(id)),
@@ -96,15 +104,30 @@ impl Attempt<'_> {
         distinct(checks).into_iter().map(|check| quote!(let _ = #check)).collect()
     }
 
-    fn outcome(&self) -> Option<TokenStream> {
-        let (Outcome::Scalar(path) | Outcome::Collected(path, _)) =
-            *self.writer.sketch.outcome.as_ref()?;
-        let (view, outcome, ty) =
-            (self.writer.view_name(path), local("xlang_outcome"), primitive(self.prim(path)));
-        Some(match self.guess.interface.collected.as_ref().map(|len| self.poly(len)) {
-            Some(len) => quote!(let #view = #outcome.collect::<#ty>(#len);),
-            None => quote!(let #view = #outcome.scalar::<#ty>();),
-        })
+    /// Makes the views that depend on the guess: the result, and room in `Vec`s.
+    fn allocations(&self) -> TokenStream {
+        let (sketch, outcome) = (self.writer.sketch, local("xlang_outcome"));
+        let mut statements = TokenStream::new();
+        if let Some(Outcome::Scalar(path)) = sketch.outcome {
+            let (view, ty) = (self.writer.view_name(path), primitive(self.prim(path)));
+            statements.extend(quote!(let #view = #outcome.scalar::<#ty>();));
+        }
+        for (path, len) in &self.guess.interface.growths {
+            let (view, ty, len) =
+                (self.writer.view_name(*path), primitive(self.prim(*path)), self.poly(len));
+            statements.extend(match self.appender(*path) {
+                Some(appender) => {
+                    quote!(let #appender = #view; let #view = #appender.reserve::<#ty>(#len);)
+                }
+                None => quote!(let #view = #outcome.collect::<#ty>(#len);),
+            });
+        }
+        statements
+    }
+
+    /// For elements that go into a `Vec` of the user's.
+    fn appender(&self, path: PathId) -> Option<Ident> {
+        self.writer.is_outside(path).then(|| local(&format!("xlang_vector{}", path.0)))
     }
 
     /// What the nest assumes of sizes and of addresses.
@@ -129,7 +152,11 @@ impl Attempt<'_> {
             .iter()
             .map(|pair| pair.map(addresses))
             .map(|[one, other]| quote!(__xlang::apart(#one, #other)?));
-        assumed.chain(apart).collect()
+        let conditions = self.guess.interface.conditions.iter().map(|poly| self.poly(poly));
+        assumed
+            .chain(conditions.map(|value| quote!(__xlang::check(#value >= 0)?)))
+            .chain(apart)
+            .collect()
     }
 
     fn given(&self, given: Given) -> TokenStream {

@@ -92,7 +92,8 @@ impl Site {
             }
             hoists.push((id, std::ptr::from_ref(closure.statement)));
         }
-        let suspects = overlap::suspects(sketch, bindings, hazards.is_unsafe)?;
+        overlap::check_borrows(sketch, bindings)?;
+        let suspects = overlap::suspects(sketch, hazards.is_unsafe)?;
         Ok(Site { anchor: candidate.source.into(), bindings: bindings.clone(), suspects, hoists })
     }
 

@@ -1,56 +1,75 @@
-//! Which of a nest's places must be tested for overlap.
+//! Places of a nest that may be one and the same.
 //!
-//! Within one loop every borrow is live at once, so the borrow checker has shown that what is written
-//! overlaps nothing. Between loops that follow each other, one name may end and another take over.
+//! The call site borrows everything at once, while the fallback after it keeps the user's own borrows
+//! alive. So the borrow checker shows that different variables do not overlap; or else it rejects the
+//! call site, which must be foreseen.
 
 use crate::frontend::sketch::{Origin, Path, PathId, Sketch};
 use crate::frontend::surroundings::Binding;
 use crate::frontend::syntax::obstacle_at;
 
-pub fn suspects(
-    sketch: &Sketch,
-    bindings: &[Binding],
-    is_unsafe: bool,
-) -> syn::Result<Vec<[PathId; 2]>> {
-    let root = |id| &sketch.paths[sketch.root(id)].origin;
-    let is_users = |(id, path): &(PathId, &Path)| {
-        path.scalar.is_some()
-            && matches!(root(*id), Origin::Variable(..) | Origin::Constant(_))
-            && !matches!(path.origin, Origin::Cast(..) | Origin::Accessor(..))
+/// Fails if a variable is used after another that may borrow from it has ended.
+pub fn check_borrows(sketch: &Sketch, bindings: &[Binding]) -> syn::Result<()> {
+    let variable = |(_, path): (PathId, &'_ Path)| match path.origin {
+        Origin::Variable(_, at) if path.last_use > 0 => {
+            Some((at, path.last_use, path.scalar.is_some(), path.written, path.span))
+        }
+        _ => None,
     };
-    let places: Vec<_> = sketch.paths.iter().filter(is_users).collect();
-    let is_parameter = |id| matches!(root(id), Origin::Variable(_, at) if bindings[*at].is_parameter && !bindings[*at].mutable);
-    let is_immutable = |path: &Path| match path.origin {
-        Origin::Variable(_, at) => !bindings[at].mutable,
-        Origin::Constant(_) => true,
-        _ => false,
-    };
-    let mut suspects = Vec::new();
-    for &(one, written) in places.iter().filter(|(_, path)| path.written) {
-        for &(other, path) in
-            places.iter().filter(|&&(other, path)| other < one || (other > one && !path.written))
-        {
-            let is_apart = if sketch.root(one) == sketch.root(other) {
-                // The fields of a union overlap.
-                !sketch.may_overlap(one, other)
-                    && (!is_unsafe
-                        || sketch.are_interleaved(one, other)
-                        || sketch.separate_rows(one).or(sketch.separate_rows(other)).is_some())
-            } else {
-                let is_checked =
-                    written.bodies & path.bodies != 0 || (is_parameter(one) && is_parameter(other));
-                is_checked || is_immutable(path) || matches!(root(other), Origin::Constant(_))
-            };
-            if is_apart {
-                continue;
-            }
-            if sketch.separate_rows(one).or(sketch.separate_rows(other)).is_some() {
+    let variables: Vec<_> = sketch.paths.iter().filter_map(variable).collect();
+    for &(borrower, end, ..) in variables.iter().filter(|(_, _, is_number, ..)| !is_number) {
+        for &(lender, last_use, is_number, written, span) in &variables {
+            let is_shared =
+                (bindings[lender].is_reference || is_number) && !bindings[lender].is_writable();
+            if last_use > end
+                && (written || !is_shared)
+                && bindings[borrower].lenders.contains(&lender)
+            {
+                let names = (&bindings[borrower].name, &bindings[lender].name);
                 return obstacle_at(
-                    path.span,
-                    format!("`{}` may be another name for part of `{}`", path.name, written.name),
+                    span,
+                    format!("`{}` may borrow from `{}`, which is used after it", names.0, names.1),
                 );
             }
-            suspects.push([one, other]);
+        }
+    }
+    Ok(())
+}
+
+/// The pairs of places in one variable that must be tested for overlap. In unsafe code, any two
+/// fields may be those of a union.
+pub fn suspects(sketch: &Sketch, is_unsafe: bool) -> syn::Result<Vec<[PathId; 2]>> {
+    let is_users = |(id, path): &(PathId, &Path)| {
+        let is_made = |step: PathId| {
+            matches!(
+                sketch.paths[step].origin,
+                Origin::Cast(..) | Origin::Accessor(..) | Origin::Appended(_)
+            )
+        };
+        path.scalar.is_some() && !sketch.lineage(*id).into_iter().any(is_made)
+    };
+    let places: Vec<_> = sketch.paths.iter().filter(is_users).collect();
+    let mut suspects = Vec::new();
+    for &(one, written) in places.iter().filter(|(_, path)| path.written) {
+        let is_partner = |&&(other, path): &&(PathId, &Path)| {
+            sketch.root(other) == sketch.root(one)
+                && (other < one || (other > one && !path.written))
+        };
+        for &(other, path) in places.iter().filter(is_partner) {
+            let has_rows = sketch.separate_rows(one).or(sketch.separate_rows(other)).is_some();
+            match (sketch.may_overlap(one, other), has_rows) {
+                (true, true) => {
+                    return obstacle_at(
+                        path.span,
+                        format!("the nest reaches `{}` in two ways", written.name),
+                    );
+                }
+                (true, false) => suspects.push([one, other]),
+                (false, false) if is_unsafe && !sketch.are_interleaved(one, other) => {
+                    suspects.push([one, other])
+                }
+                (false, _) => {}
+            }
         }
     }
     Ok(suspects)

@@ -31,6 +31,7 @@ impl Writer<'_> {
         match origin {
             Origin::Variable(name, _) => name.to_token_stream(),
             Origin::Constant(tokens) => tokens.clone(),
+            Origin::Appended(_) => quote!(#parent),
             Origin::Deref(_) => quote!((*#parent)),
             Origin::Cast(_, ty) => quote!((#parent as #ty)),
             Origin::Accessor(_, method) => quote!(#parent.#method()),
@@ -109,9 +110,7 @@ impl Writer<'_> {
         };
         let borrows =
             |&id: &PathId| paths[id].origin.parent().is_none_or(|parent| paths[parent].rank == 0);
-        let (mut borrowed, derived): (Vec<_>, Vec<_>) =
-            paths.ids().filter(has_view).partition(borrows);
-        borrowed.sort_by_key(|&id| paths[id].last_use);
+        let (borrowed, derived): (Vec<_>, Vec<_>) = paths.ids().filter(has_view).partition(borrows);
         borrowed
             .into_iter()
             .map(|id| self.borrow(id))
@@ -123,6 +122,14 @@ impl Writer<'_> {
     fn borrow(&self, id: PathId) -> TokenStream {
         let (path, view) = (&self.sketch.paths[id], self.view_name(id));
         let (whole, method) = match path.origin {
+            Origin::Element(room)
+                if matches!(self.sketch.paths[room].origin, Origin::Appended(_)) =>
+            {
+                (
+                    self.sketch.paths[room].origin.parent().unwrap_or(room),
+                    Some(format_ident!("appender")),
+                )
+            }
             Origin::Element(container) => (container, Some(format_ident!("elements"))),
             Origin::Cell(container, axes) => (container, Some(format_ident!("cells{axes}"))),
             _ => (id, None),
@@ -140,7 +147,7 @@ impl Writer<'_> {
             Some(method) if !path.written => {
                 quote!(#place.xlang_shared().#method::<XlangDecoy, #methods>())
             }
-            Some(method) if container.consumed => {
+            Some(method) if container.maybe_fixed => {
                 quote!(#place.xlang_lent().#method::<XlangDecoy, #methods>())
             }
             Some(method) => quote!(#place.xlang_exclusive().#method::<XlangDecoy, #methods>()),

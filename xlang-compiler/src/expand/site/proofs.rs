@@ -3,6 +3,7 @@
 use super::{Writer, local};
 use crate::frontend::Guess;
 use crate::frontend::sketch::{Origin, PathId, Vocabulary, Witness};
+use crate::frontend::syntax::{last_name, writes};
 use crate::frontend::types::{Prim, TypeVar};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -106,6 +107,11 @@ impl Writer<'_> {
         let runtime = self.runtime;
         let proof = match witness {
             Witness::Type(..) => return Vec::new(),
+            Witness::SliceMethod(path, ..) if !self.is_outside(*path) => return Vec::new(),
+            Witness::SliceMethod(path, method, arguments) => {
+                let tag = self.tag(*path);
+                self.unshadowed(&quote!(#tag.number().container()), method, *arguments)
+            }
             Witness::Inline(path) | Witness::Complex(path) | Witness::Receiver(path, _)
                 if !self.is_outside(*path) =>
             {
@@ -127,7 +133,7 @@ impl Writer<'_> {
             }
             Witness::Comparison(path, class) => {
                 let (tag, function) = (anchors.first(*class), local("xlang_function"));
-                let test = format_ident!("is_{}", crate::frontend::syntax::last_name(path));
+                let test = format_ident!("is_{}", last_name(path));
                 quote!(({ let #function = #path; if false { let _ = #function(#tag.value(), #tag.value()); } __xlang::tag(&raw const #function).#test() }))
             }
             Witness::Constructor(path, class) => {
@@ -168,6 +174,11 @@ impl Writer<'_> {
             (quote!(__xlang::Decoy), quote!(__xlang::any()))
         };
         let (types, values) = (vec![ty; arguments], vec![value; arguments]);
+        let (mutable, borrow) = if writes(method) {
+            (quote!(mut), quote!(exclusive))
+        } else {
+            (quote!(), quote!(reference))
+        };
         let method = local(&method.to_string());
         let is_order = ["min", "max", "clamp"]
             .iter()
@@ -175,8 +186,8 @@ impl Writer<'_> {
             .then(|| quote!(|| #tag.is_ord()));
         quote!(({
             trait XlangFallback { fn #method(&mut self, #(_: #types),*) -> __xlang::Decoy { __xlang::Decoy } }
-            impl<T> XlangFallback for &T {}
-            #runtime::type_of!(&#tag.reference().#method(#(#values),*)).is::<__xlang::Decoy>() #is_order
+            impl<T> XlangFallback for &#mutable T {}
+            #runtime::type_of!(&#tag.#borrow().#method(#(#values),*)).is::<__xlang::Decoy>() #is_order
         }))
     }
 }

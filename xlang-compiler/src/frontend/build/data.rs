@@ -54,7 +54,9 @@ impl Builder<'_> {
             TermKind::Identity(Max) => whole(ty, Interval::of_type(ty).low),
             TermKind::Identity(op) => whole(ty, (*op == Mul).into()),
             TermKind::Var(_) | TermKind::Read(_) => self.load(term, prim)?,
-            TermKind::Extent(..) | TermKind::Retype(_) => self.through_index(term, ty)?,
+            TermKind::Extent(..) | TermKind::Retype(_) | TermKind::Chunk(..) => {
+                self.through_index(term, ty)?
+            }
             TermKind::Cast(operand) => match self.data(operand)? {
                 Expr { kind: ExprKind::Index(poly), ty: from }
                     if Interval::of_type(from).contains(self.interval(&poly)) =>

@@ -30,9 +30,11 @@ pub fn level(term: &Term, typing: &Typing, of_slot: &impl Fn(Slot) -> Level) -> 
     };
     match &*term.kind {
         TermKind::Whole(value) if value.unsigned_abs() > 1 << 40 => Level::Data,
-        TermKind::Whole(_) | TermKind::Extent(..) | TermKind::Retype(_) | TermKind::Clamp(..) => {
-            operands()
-        }
+        TermKind::Whole(_)
+        | TermKind::Extent(..)
+        | TermKind::Retype(_)
+        | TermKind::Clamp(..)
+        | TermKind::Chunk(..) => operands(),
         TermKind::Cast(operand) if !is_bool(operand) => operands(),
         TermKind::Unary(UnaryOp::Neg | UnaryOp::Abs, ..) => operands(),
         TermKind::Unary(UnaryOp::Not, ..) | TermKind::Binary(And | Or, ..) if is_bool(term) => {

@@ -5,7 +5,7 @@
 
 use super::demand::{self, Level, small_count};
 use super::interval::Interval;
-use super::{Bound, Builder, Result, Stop, refuse};
+use super::{Bound, Builder, Chunks, Result, Stop, refuse};
 use crate::frontend::sketch::{Overflow, Slot, Term, TermKind};
 use crate::frontend::types::Prim;
 use crate::ir::{BinaryOp, DerivedOp, Expr, ExprKind, LocalId, Poly, Sym, Ty, UnaryOp};
@@ -100,6 +100,17 @@ impl Builder<'_> {
                 let value = self.exact(operand)?;
                 let magnitude = self.extremum(DerivedOp::Max, -&value, value, span)?;
                 self.fit(magnitude, prim, span)?
+            }
+            TermKind::Chunk(size, left, slack) => {
+                let (size, slack) = (self.index(size)?, self.index(slack)?);
+                if self.layout.chunks == Chunks::Full && slack.is_invariant() {
+                    if !self.interface.conditions.contains(&slack) {
+                        self.interface.conditions.push(slack);
+                    }
+                    return Ok(size);
+                }
+                let left = self.index(left)?;
+                self.extremum(DerivedOp::Min, size, left, span)?
             }
             TermKind::Clamp(value, low, high) => {
                 let (value, low, high) = (self.exact(value)?, self.exact(low)?, self.exact(high)?);

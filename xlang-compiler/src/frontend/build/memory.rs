@@ -24,7 +24,28 @@ pub enum Given {
     Span(PathId),
 }
 
-/// A guess at which axis of a matrix is contiguous.
+/// A guess at how the data is laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub order: Order,
+    pub chunks: Chunks,
+}
+
+impl Layout {
+    /// Whether it is there for the odd call, and so gets few variants.
+    pub fn is_unusual(self) -> bool {
+        self.order == Order::Neither || self.chunks == Chunks::Ragged
+    }
+}
+
+/// Whether `chunks` divides its slice evenly, as it does the rows of a matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chunks {
+    Full,
+    Ragged,
+}
+
+/// Which axis of a matrix is contiguous.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     Last,
@@ -41,15 +62,17 @@ pub struct Interface {
     /// Positions in the sketch's callees, in the order of their ids.
     pub functions: Vec<usize>,
     /// In the order of their ids, with the nest's own arrays.
-    pub arrays: Vec<Layout>,
+    pub arrays: Vec<Argument>,
     /// What the nest takes these integers to be.
     pub assumed: Vec<(Given, Poly)>,
-    /// The length of the `Vec` that the nest collects into.
-    pub collected: Option<Poly>,
+    /// Polynomials that the nest takes to be at least zero.
+    pub conditions: Vec<Poly>,
+    /// How many elements the nest collects or pushes into each `Vec`.
+    pub growths: Vec<(PathId, Poly)>,
 }
 
 #[derive(Clone)]
-pub struct Layout {
+pub struct Argument {
     pub path: PathId,
     /// For each index, but that of a separate row.
     strides: Vec<Poly>,
@@ -84,6 +107,7 @@ impl Builder<'_> {
         self.nest.params = trial.nest.params;
         self.interface.params = trial.interface.params;
         self.interface.assumed = trial.interface.assumed;
+        self.interface.conditions = trial.interface.conditions;
         self.intervals
             .extend(trial.intervals.into_iter().filter(|(sym, _)| matches!(sym, Sym::Param(_))));
     }
@@ -157,7 +181,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn access(&mut self, path: PathId, indices: &[Term], span: Span) -> Result<Access> {
-        let array = match self.interface.arrays.iter().position(|layout| layout.path == path) {
+        let array = match self.interface.arrays.iter().position(|array| array.path == path) {
             Some(at) => ArrayId(at as u32),
             None => self.array(path, span)?,
         };
@@ -194,7 +218,7 @@ impl Builder<'_> {
                 None => self.dense_layout(id, span)?,
             },
         };
-        self.interface.arrays.push(Layout { path: id, strides });
+        self.interface.arrays.push(Argument { path: id, strides });
         Ok(self.nest.arrays.push(ArrayInfo {
             name: path.name.clone(),
             ty: self.ty(ty, span)?,
@@ -245,7 +269,7 @@ impl Builder<'_> {
                     let size = self.size_of(&steps[at..]);
                     let contiguous = [(Order::First, 0), (Order::Last, axes - 1)];
                     guessed.extend((0..axes).map(|axis| {
-                        size.clone().filter(|_| contiguous.contains(&(self.order, axis)))
+                        size.clone().filter(|_| contiguous.contains(&(self.layout.order, axis)))
                     }));
                 }
                 _ => {}

@@ -12,9 +12,9 @@ mod interval;
 mod loops;
 mod memory;
 
-pub use memory::{Given, Interface, Order};
+pub use memory::{Chunks, Given, Interface, Layout, Order};
 
-use super::sketch::{Outcome, Sketch, Slot, Step, Term, VarId};
+use super::sketch::{Sketch, Slot, Step, Term, VarId};
 use super::syntax::obstacle_at;
 use super::types::{Prim, TypeVar, Typing};
 use crate::ir::{
@@ -43,6 +43,7 @@ impl Default for Target {
 pub struct Guess {
     pub nest: Nest,
     pub typing: Typing,
+    pub layout: Layout,
     pub target: Target,
     pub interface: Interface,
 }
@@ -84,7 +85,7 @@ struct Builder<'a> {
     sketch: &'a Sketch,
     typing: &'a Typing,
     target: Target,
-    order: Order,
+    layout: Layout,
     /// The variables that are kept as polynomials and formulas.
     demanded: &'a HashSet<Slot>,
     nest: Nest,
@@ -104,7 +105,12 @@ struct Builder<'a> {
     facts: Vec<Poly>,
 }
 
-pub fn build(sketch: &Sketch, typing: Typing, order: Order, target: Target) -> syn::Result<Guess> {
+pub fn build(
+    sketch: &Sketch,
+    typing: Typing,
+    layout: Layout,
+    target: Target,
+) -> syn::Result<Guess> {
     let mut irregular = HashSet::new();
     loop {
         let demanded = demand::demanded(sketch, &typing, &irregular);
@@ -112,7 +118,7 @@ pub fn build(sketch: &Sketch, typing: Typing, order: Order, target: Target) -> s
             sketch,
             typing: &typing,
             target,
-            order,
+            layout,
             demanded: &demanded,
             nest: Nest { loops: sketch.loops.clone(), ..Nest::default() },
             interface: Interface::default(),
@@ -127,7 +133,7 @@ pub fn build(sketch: &Sketch, typing: Typing, order: Order, target: Target) -> s
             facts: Vec::new(),
         };
         match builder.run() {
-            Ok((nest, interface)) => return Ok(Guess { nest, typing, target, interface }),
+            Ok((nest, interface)) => return Ok(Guess { nest, typing, layout, target, interface }),
             Err(Stop::Obstacle(error)) => return Err(error),
             Err(Stop::Irregular(slot)) if irregular.insert(slot) => {}
             Err(Stop::Irregular(_)) => {
@@ -156,11 +162,15 @@ impl Builder<'_> {
             let value = self.index_as(last, self.nest.arrays[cell.array].ty, info.span)?;
             self.emit(Effect::Assign(Place::Element(cell), value), info.span)?;
         }
-        if let Some(Outcome::Collected(path, len)) = &sketch.outcome {
-            let (wanted, given) = (self.index(len)?, self.extent(*path, 0));
+        for (path, len) in &sketch.growths {
+            let wanted = self.index(len)?;
+            if !wanted.is_invariant() {
+                return refuse(len.span, "how much this pushes is not known before the loop");
+            }
+            let given = self.extent(*path, 0);
             self.require(&given - &wanted, len.span)?;
             self.require(&wanted - &given, len.span)?;
-            self.interface.collected = Some(wanted);
+            self.interface.growths.push((*path, wanted));
         }
         self.nest.body = self.close_body(Vec::new());
         emit::renumber(&mut self.nest);

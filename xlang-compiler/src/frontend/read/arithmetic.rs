@@ -1,6 +1,7 @@
 //! Literals, operators and casts.
 
 use super::Reader;
+use super::overload::trait_of;
 use super::value::Value;
 use crate::frontend::hint::Hint;
 use crate::frontend::sketch::{Location, Origin, Overflow, Term, TermKind};
@@ -68,6 +69,9 @@ impl Reader<'_> {
         let operand = self.expr(&unary.expr)?;
         let term = match unary.op {
             UnOp::Deref(star) => return self.deref(operand, star.span),
+            UnOp::Neg(minus) if self.struct_of(&operand).is_some() => {
+                return self.overloaded("Neg", vec![operand], minus.span);
+            }
             UnOp::Neg(minus) if self.is_complex(&operand) => {
                 return self.complex_negation(operand, minus.span);
             }
@@ -105,13 +109,16 @@ impl Reader<'_> {
             if self.writes[writes..].iter().any(|slot| self.reads[read.clone()].contains(slot)) {
                 return obstacle_at(span, "the right side changes which place the left side is");
             }
+            if let (Some(name), Some(_)) = (trait_of(op), self.struct_of(&left)) {
+                return self.overloaded(&format!("{name}Assign"), vec![left, right], span);
+            }
             let target = left.target().clone();
             let value = self.operate(op, target.clone(), right, span)?;
             let value = if let Value::Complex(_) = value { self.own(value)? } else { value };
             self.assign(target, value, span)?;
             return Ok(Value::UNIT);
         }
-        let (left, right) = if self.is_complex(&left) {
+        let (left, right) = if self.is_complex(&left) || self.struct_of(&left).is_some() {
             (self.own(left)?, self.expr(&binary.right)?)
         } else {
             let left = self.scalar(left, span)?;
@@ -131,6 +138,11 @@ impl Reader<'_> {
         right: Value,
         span: Span,
     ) -> Result<Value> {
+        if let (Some(name), Some(_)) =
+            (trait_of(op), self.struct_of(&left).or_else(|| self.struct_of(&right)))
+        {
+            return self.overloaded(name, vec![left, right], span);
+        }
         if self.is_complex(&left) || self.is_complex(&right) {
             return self.complex_operation(op, left, right, span);
         }

@@ -448,7 +448,7 @@ impl Reader<'_> {
         (found.len() == 1).then(|| found.remove(0))
     }
 
-    fn receiver_for(&mut self, helper: &Helper, receiver: &Value) -> Result<Value> {
+    pub(super) fn receiver_for(&mut self, helper: &Helper, receiver: &Value) -> Result<Value> {
         if let (Some(location), Some(owner)) = (receiver.location(), &helper.owner) {
             self.sketch.witnesses.push(Witness::Receiver(location.path, owner.clone()));
         }
@@ -460,7 +460,12 @@ impl Reader<'_> {
         if by_reference { Ok(target.borrowed()) } else { self.own(target) }
     }
 
-    fn inline(&mut self, helper: &Helper, arguments: Vec<Value>, span: Span) -> Result<Value> {
+    pub(super) fn inline(
+        &mut self,
+        helper: &Helper,
+        arguments: Vec<Value>,
+        span: Span,
+    ) -> Result<Value> {
         let signature = &helper.signature;
         if signature.inputs.len() != arguments.len() || signature.asyncness.is_some() {
             return obstacle_at(span, format!("xlang cannot inline `{}` here", signature.ident));

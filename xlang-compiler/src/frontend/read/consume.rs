@@ -121,7 +121,8 @@ impl Reader<'_> {
                 let path = self.root_path("result".into(), Origin::Outcome, span);
                 self.sketch.paths[path].hint = hint;
                 let elements = self.child(path, Origin::Element(path), span);
-                self.sketch.outcome = Some(Outcome::Collected(elements, len.clone()));
+                self.sketch.outcome = Some(Outcome::Collected(elements));
+                self.sketch.growths.push((elements, len.clone()));
                 let result = self.slice(&Value::at(path), span)?;
                 self.count(id, [len.whole(0), len.clone()], |reader, position| {
                     let item = reader.item(iter, &position)?;

@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
             (Value::Place(location), _) => {
                 // It may be a reference, or an array that the loop copies.
                 let path = &mut self.sketch.paths[location.path];
-                path.consumed = true;
+                path.maybe_fixed = true;
                 let root = self.sketch.root(location.path);
                 if !location.indices.is_empty()
                     || matches!(
@@ -278,7 +278,9 @@ impl<'a> Reader<'a> {
                 Pieces::Whole => slice.part(&position.times(size), size.clone()),
                 Pieces::Ragged => {
                     let start = position.times(size);
-                    slice.part(&start, size.with(BinaryOp::Min, &slice.len.minus(&start)))
+                    let (left, slack) =
+                        (slice.len.minus(&start), slice.len.minus(&iter.len.times(size)));
+                    slice.part(&start, size.like(TermKind::Chunk(size.clone(), left, slack)))
                 }
             }),
             Kind::Stride { inner, first, step } => {

@@ -2,8 +2,8 @@
 
 use super::Reader;
 use super::value::Value;
-use crate::frontend::sketch::{Origin, TermKind};
-use crate::frontend::syntax::obstacle;
+use crate::frontend::sketch::{Origin, PathId, TermKind, Witness};
+use crate::frontend::syntax::{obstacle, writes};
 use syn::Result;
 
 impl Reader<'_> {
@@ -45,6 +45,10 @@ impl Reader<'_> {
             return self.complex_method(&call.method, receiver, &arguments);
         }
         if let Some(value) = self.slice_method(call, &receiver)? {
+            self.doubt_method(call, &receiver);
+            return Ok(value);
+        }
+        if let Some(value) = self.growth(call, &receiver)? {
             return Ok(value);
         }
         if let Some(value) = self.grid_method(call, &receiver)? {
@@ -62,6 +66,33 @@ impl Reader<'_> {
                 "xlang cannot see what `{name}` does; put the attribute on the `impl` or `mod` that defines it"
             ),
         )
+    }
+
+    /// A container that is not itself a slice lets a trait's method come before the slice's.
+    fn doubt_method(&mut self, call: &syn::ExprMethodCall, receiver: &Value) {
+        let Some(location) = receiver.location() else { return };
+        if writes(&call.method) {
+            self.doubt_mutability(location.path);
+        }
+        let is_inherent =
+            ["len", "is_empty", "as_slice", "as_mut_slice"].iter().any(|name| call.method == name);
+        if !is_inherent {
+            self.sketch.witnesses.push(Witness::SliceMethod(
+                location.path,
+                call.method.clone(),
+                call.args.len(),
+            ));
+        }
+    }
+
+    /// A method that writes to a slice may take `&self` on some other type, so a call of it does not
+    /// show that its receiver can be borrowed mutably.
+    pub(super) fn doubt_mutability(&mut self, path: PathId) {
+        let is_mutable = match self.sketch.paths[self.sketch.root(path)].origin {
+            Origin::Variable(_, at) => self.around.bindings[at].is_writable(),
+            _ => true,
+        };
+        self.sketch.paths[path].maybe_fixed |= !is_mutable;
     }
 
     /// The sizes of a matrix.

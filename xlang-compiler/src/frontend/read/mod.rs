@@ -9,10 +9,12 @@ mod call;
 mod complex;
 mod consume;
 mod control;
+mod grow;
 mod iterator;
 mod maths;
 mod method;
 mod names;
+mod overload;
 mod pattern;
 mod place;
 mod record;
@@ -49,6 +51,8 @@ struct Reader<'a> {
     copies: Table<CopyId, Copied>,
     /// Variables from outside that have no value yet, and so are the nest's own.
     adopted: Vec<(usize, VarId)>,
+    /// For the `Vec`s that are pushed onto: their new elements, and a count of them.
+    pushed: Vec<(PathId, VarId)>,
     /// Paths that must not be written anywhere in the nest, since the source works on a copy.
     frozen: Vec<(PathId, Span)>,
     /// What `move` closures have copied, with the number of writes before that.
@@ -106,6 +110,7 @@ impl<'a> Reader<'a> {
             frame: Frame::of_nest(around).into(),
             copies: Table::default(),
             adopted: Vec::new(),
+            pushed: Vec::new(),
             frozen: Vec::new(),
             untouchable: Vec::new(),
             moved: Vec::new(),
@@ -177,8 +182,20 @@ impl<'a> Reader<'a> {
                 sketch.types.choose(ty, choices);
             }
         }
-        let start = |&(_, var): &(usize, VarId)| Step::Let(var, self.value_of(var).whole(0));
-        self.sketch.steps = self.adopted.iter().map(start).collect();
+        for &(elements, count) in &self.pushed {
+            let (sketch, span) = (&self.sketch, self.sketch.paths[elements].span);
+            let is_other_use = |(id, path): (PathId, &super::sketch::Path)| {
+                id != elements && path.rank > 0 && sketch.may_overlap(id, elements)
+            };
+            if sketch.paths.iter().any(is_other_use) {
+                return obstacle_at(span, "the nest uses the `Vec` that it pushes onto");
+            }
+            self.sketch.growths.push((elements, self.value_of(count)));
+        }
+        let own =
+            self.adopted.iter().map(|entry| entry.1).chain(self.pushed.iter().map(|entry| entry.1));
+        let start = |var: VarId| Step::Let(var, self.value_of(var).whole(0));
+        self.sketch.steps = own.map(start).collect();
         self.sketch.steps.append(&mut self.block);
         Ok(self.sketch)
     }

@@ -155,7 +155,12 @@ impl Reader<'_> {
         }
         let known = self.sketch.paths.len();
         let origin = Origin::Variable(name.clone(), at);
-        let path = self.root_path(plain_name(name), origin, name.span());
+        let shown = binding
+            .alias
+            .clone()
+            .filter(|_| binding.is_stand_in)
+            .unwrap_or_else(|| plain_name(name));
+        let path = self.root_path(shown, origin, name.span());
         if self.sketch.paths.len() > known {
             let info = &mut self.sketch.paths[path];
             (info.hint, info.likely) = (binding.hint.clone(), binding.value);

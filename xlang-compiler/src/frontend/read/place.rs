@@ -73,9 +73,8 @@ impl Reader<'_> {
             as_slice: false,
             by_value: false,
             specialized: false,
-            consumed: false,
+            maybe_fixed: false,
             last_use: 0,
-            bodies: 0,
             span,
         })
     }
@@ -83,10 +82,7 @@ impl Reader<'_> {
     /// Records a use of a path and of all that leads to it.
     pub(super) fn touch(&mut self, path: PathId) {
         let info = &mut self.sketch.paths[path];
-        info.last_use = self.expressions;
-        if self.depth > 0 {
-            info.bodies |= 1u64.checked_shl(self.bodies - 1).unwrap_or(0);
-        }
+        info.last_use = 2 * self.bodies + u32::from(self.depth == 0);
         if let Some(parent) = info.origin.parent() {
             self.touch(parent);
         }
