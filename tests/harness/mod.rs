@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use xlang::testing::try_each_variant;
 
 /// Defines a test from items, the attributes of the last of them, and an expression that calls it
-/// for a size and gives everything that it may have changed.
+/// for a size and gives everything that it may have changed. No attributes mean a small `tune`.
 ///
 /// ```text
 /// differential! { scaling: Tuned;
@@ -17,9 +17,12 @@ use xlang::testing::try_each_variant;
 /// }
 /// ```
 macro_rules! differential {
+    ($name:ident: $expected:ident; $({ $($shared:tt)* })? [] $($rest:tt)*) => {
+        differential! { $name: $expected; $({ $($shared)* })? [xlang::tune(variants = 4)] $($rest)* }
+    };
     ($name:ident: $expected:ident; $({ $($shared:item)* })? [$($attribute:meta),+] $item:item |$size:ident| $call:expr) => {
         mod $name {
-            #![allow(unused_imports, dead_code, clippy::needless_range_loop, clippy::too_many_arguments)]
+            #![allow(unused_imports, dead_code, clippy::all)]
             use super::*;
             use $crate::harness::*;
             $($($shared)*)?

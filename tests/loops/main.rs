@@ -6,5 +6,12 @@
 mod harness;
 
 mod attributes;
+mod control;
+mod expansion;
 mod fast_maths;
+mod iterators;
 mod memoization;
+mod numbers;
+mod procedures;
+mod results;
+mod types;
