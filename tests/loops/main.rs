@@ -10,6 +10,7 @@ mod control;
 mod expansion;
 mod fast_maths;
 mod iterators;
+mod lanes;
 mod memoization;
 mod numbers;
 mod procedures;

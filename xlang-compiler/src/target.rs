@@ -40,14 +40,23 @@ pub struct Machine {
     pub vector_bytes: u32,
     pub registers: u32,
     pub has_fma: bool,
-    pub has_masked_moves: bool,
-    /// The runtime's vector types, by size in bytes.
+    /// Whether comparisons give bits, and a masked store costs what a plain one does.
+    pub has_mask_registers: bool,
+    /// The smallest lane that a masked load or store can move.
+    least_masked_bytes: u32,
+    /// The runtime's vector types, by size in bytes, the largest first.
     pub vectors: &'static [(u32, &'static str)],
 }
 
 impl Machine {
-    pub fn register(&self, bytes: u32) -> Option<&'static str> {
-        self.vectors.iter().find(|&&(size, _)| size == bytes).map(|&(_, name)| name)
+    /// The smallest register that holds so many bytes, or else the largest.
+    pub fn register(&self, bytes: u32) -> (u32, &'static str) {
+        *self.vectors.iter().rfind(|&&(size, _)| size >= bytes).unwrap_or(&self.vectors[0])
+    }
+
+    /// Whether loads and stores of `ty` can take a mask.
+    pub fn masks(&self, ty: Ty) -> bool {
+        ty.bytes() >= self.least_masked_bytes
     }
 }
 
@@ -64,7 +73,8 @@ impl Isa {
                 vector_bytes: 0,
                 registers: 16,
                 has_fma: false,
-                has_masked_moves: false,
+                has_mask_registers: false,
+                least_masked_bytes: u32::MAX,
                 vectors: &[],
             },
             Isa::Sse2 => &Machine {
@@ -73,7 +83,8 @@ impl Isa {
                 vector_bytes: 16,
                 registers: 16,
                 has_fma: false,
-                has_masked_moves: false,
+                has_mask_registers: false,
+                least_masked_bytes: u32::MAX,
                 vectors: &[(16, "Xmm")],
             },
             Isa::Avx2 => &Machine {
@@ -82,7 +93,8 @@ impl Isa {
                 vector_bytes: 32,
                 registers: 16,
                 has_fma: true,
-                has_masked_moves: true,
+                has_mask_registers: false,
+                least_masked_bytes: 4,
                 vectors: &[(32, "Ymm"), (16, "Xmm")],
             },
             Isa::Avx512 => &Machine {
@@ -91,7 +103,8 @@ impl Isa {
                 vector_bytes: 64,
                 registers: 32,
                 has_fma: true,
-                has_masked_moves: true,
+                has_mask_registers: true,
+                least_masked_bytes: 1,
                 vectors: &[(64, "Zmm"), (32, "Ymm"), (16, "Xmm")],
             },
             Isa::Neon => &Machine {
@@ -100,7 +113,8 @@ impl Isa {
                 vector_bytes: 16,
                 registers: 32,
                 has_fma: true,
-                has_masked_moves: false,
+                has_mask_registers: false,
+                least_masked_bytes: u32::MAX,
                 vectors: &[(16, "Neon")],
             },
         }

@@ -43,6 +43,16 @@ impl Ty {
         self != Ty::Bool && !self.is_float()
     }
 
+    /// Whether it is an integer type all of whose values an `i32` holds.
+    pub fn fits_i32(self) -> bool {
+        self.is_integer() && (self.bytes() < 4 || self == Ty::I32)
+    }
+
+    /// The integer type of 1, 2, 4 or 8 bytes.
+    pub fn integer(bytes: u32, is_signed: bool) -> Ty {
+        Ty::ALL[if is_signed { 1 } else { 5 } + bytes.ilog2() as usize]
+    }
+
     /// The name in Rust.
     pub fn name(self) -> &'static str {
         ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64"][self as usize]

@@ -31,6 +31,10 @@ impl Kind {
     pub fn is_vector(self) -> bool {
         self.lanes > 1
     }
+
+    pub fn is_floats(self) -> bool {
+        self.is_vector() && self.ty.is_float()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

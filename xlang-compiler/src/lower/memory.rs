@@ -173,8 +173,9 @@ impl Lowerer<'_> {
 
     /// Whether a partial vector is better moved in plain pieces than under a mask.
     fn prefers_pieces(&self, access: &Access, count: u32) -> bool {
-        let is_written = self.nest.arrays[access.array].storage != Storage::Shared;
-        count.count_ones() <= if is_written { 3 } else { 1 } || !self.isa.machine().has_masked_moves
+        let array = &self.nest.arrays[access.array];
+        let most = if array.storage == Storage::Shared { 1 } else { 3 };
+        count.count_ones() <= most || !self.isa.machine().masks(array.ty)
     }
 
     pub(super) fn load(

@@ -171,7 +171,7 @@ impl Packer<'_> {
         let along_buffer = loops.iter().position(|(id, _)| is_unit(buffered, *id));
         let along_source = loops.iter().position(|(id, _)| is_unit(&region.access, *id));
         if let Some(vector) = along_buffer.filter(|_| lanes > 1) {
-            let tail = if along_source == Some(vector) && self.isa.machine().has_masked_moves {
+            let tail = if along_source == Some(vector) && self.isa.machine().masks(ty) {
                 Tail::Mask
             } else {
                 Tail::Scalar

@@ -110,8 +110,10 @@ impl<'a> Lowerer<'a> {
             .filter(|constraint| !harmless.contains(constraint))
             .cloned()
             .collect();
-        let guard = self.guard_of(&needed, run.condition, slot);
         let lanes = self.tile.lanes;
+        let blended_by =
+            run.condition.filter(|&reg| variable.is_none() && self.stores_by_blending(place, reg));
+        let guard = self.guard_of(&needed, run.condition.filter(|_| blended_by.is_none()), slot);
         self.branch(guard, run, |this, run| {
             let since = this.code.size();
             let partial = variable.and_then(|total| this.partial_of(total, slot));
@@ -137,12 +139,32 @@ impl<'a> Lowerer<'a> {
                     }
                     this.code.set(variable, result, since);
                 }
-                (None, Place::Element(access)) => this.store(access, slot, result, guard.mask),
+                (None, Place::Element(access)) => {
+                    if let Some(condition) = blended_by {
+                        let kind = this.code.kind(result);
+                        let old = this.load(access, slot, kind, guard.mask);
+                        result = this.code.value(kind, Op::Select([condition, result, old]));
+                    }
+                    this.store(access, slot, result, guard.mask);
+                }
                 (None, Place::Local(_)) => {
                     unreachable!("a local without a register was bound above")
                 }
             }
         });
+    }
+
+    /// Whether a store under a condition on data had better write the old value back where that
+    /// fails. The guard proves an affine access in bounds whatever the data says.
+    fn stores_by_blending(&self, place: &Place, condition: Reg) -> bool {
+        let (Place::Element(access), Some(vector)) = (place, self.vector_loop()) else {
+            return false;
+        };
+        let stride = access.index.slope(vector).filter(|&stride| stride != 0);
+        self.code.kind(condition).is_vector()
+            && !depends_on_data(access)
+            && !access.row.iter().any(|row| row.mentions(vector))
+            && stride.is_some_and(|stride| stride != 1 || !self.isa.machine().has_mask_registers)
     }
 
     /// Adds all lanes of a reduction into its scalar target at once.

@@ -40,7 +40,7 @@ pub struct BandLoop {
 /// Accesses to one array that differ by offsets alone.
 pub struct Reference {
     pub array: ArrayId,
-    pub bytes: u32,
+    pub ty: Ty,
     pub within: Loops,
     pub varies: Loops,
     /// For each loop.
@@ -273,7 +273,7 @@ impl<'a> Reader<'a> {
             }
             references.push(Reference {
                 array: access.array,
-                bytes: self.nest.arrays[access.array].ty.bytes(),
+                ty: self.nest.arrays[access.array].ty,
                 within,
                 varies,
                 strides: coefficients.iter().map(Stride::of).collect(),

@@ -248,7 +248,14 @@ impl Model<'_> {
                 let is_aligned = reference.strides.iter().all(is_aligned)
                     && reference.reads <= 1
                     && reference.dimensions.iter().all(|set| set.count_ones() == 1);
-                (if is_aligned { 1.0 } else { 1.0 + lanes * reference.bytes as f32 / 100.0 }, 0.0)
+                (
+                    if is_aligned {
+                        1.0
+                    } else {
+                        1.0 + lanes * reference.ty.bytes() as f32 / 100.0
+                    },
+                    0.0,
+                )
             }
             Stride::Constant(fields) if i128::from(fields) <= MAX_FIELDS => (
                 fields as f32 / reference.reads.max(reference.writes).min(fields) as f32,

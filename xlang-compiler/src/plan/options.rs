@@ -97,7 +97,7 @@ pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
         };
         if band.references.iter().any(is_strided) {
             choice.tail = Tail::Scalar;
-        } else if !freedom.isa.machine().has_masked_moves {
+        } else if band.references.iter().any(|r| !freedom.isa.machine().masks(r.ty)) {
             choice.tail = Tail::Split;
         }
     }
@@ -289,7 +289,7 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
             .references
             .iter()
             .filter(|r| choice.packs.contains(&r.array))
-            .map(|r| r.bytes * r.reads)
+            .map(|r| r.ty.bytes() * r.reads)
             .sum::<u32>()
             .max(1);
         let depth = (ROW_BYTES / bytes).next_power_of_two();

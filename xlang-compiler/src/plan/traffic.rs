@@ -58,7 +58,7 @@ fn footprint(model: &Model, cover: &[Number]) -> Number {
 
 fn bytes(model: &Model, reference: &Reference, cover: &[Number]) -> Number {
     let is_packed = model.choice.packs.contains(&reference.array);
-    let size = reference.bytes as f32;
+    let size = reference.ty.bytes() as f32;
     let (mut run, mut runs) = (None, Number::ONE);
     for &dimension in &reference.dimensions {
         let loops = || (0..cover.len()).filter(|&at| has(dimension, at));
@@ -66,7 +66,7 @@ fn bytes(model: &Model, reference: &Reference, cover: &[Number]) -> Number {
         let step = match reference.strides[dimension.trailing_zeros() as usize] {
             Stride::Unit => Some(size),
             Stride::Constant(stride)
-                if stride * reference.bytes < CACHE_LINE
+                if stride * reference.ty.bytes() < CACHE_LINE
                     && !reference.strides.contains(&Stride::Unit) =>
             {
                 Some(size * stride as f32)

@@ -11,6 +11,13 @@ pub trait Lane: Copy + PartialOrd + 'static {
 
 /// Operations that never panic. Where the source would have, the variant does not run.
 pub trait Integer: Lane {
+    fn wrapping_add(self, other: Self) -> Self;
+    fn wrapping_sub(self, other: Self) -> Self;
+    fn wrapping_mul(self, other: Self) -> Self;
+    fn saturating_add(self, other: Self) -> Self;
+    fn saturating_sub(self, other: Self) -> Self;
+    fn least(self, other: Self) -> Self;
+    fn most(self, other: Self) -> Self;
     fn total_div(self, divisor: Self) -> Self;
     fn total_rem(self, divisor: Self) -> Self;
     fn total_shl(self, count: Self) -> Self;
@@ -22,7 +29,16 @@ pub trait Fused: Lane {
     unsafe fn fused(a: Self, b: Self, c: Self) -> Self;
 }
 
-macro_rules! integers {
+macro_rules! as_the_method {
+    ($($op:ident = $method:ident),*) => {$(
+        #[inline(always)]
+        fn $op(self, other: Self) -> Self {
+            self.$method(other)
+        }
+    )*};
+}
+
+macro_rules! integer {
     ($($int:ty),*) => {$(
         impl Lane for $int {
             const ZERO: Self = 0;
@@ -35,6 +51,10 @@ macro_rules! integers {
         }
 
         impl Integer for $int {
+            as_the_method!(wrapping_add = wrapping_add, wrapping_sub = wrapping_sub);
+            as_the_method!(saturating_add = saturating_add, saturating_sub = saturating_sub);
+            as_the_method!(wrapping_mul = wrapping_mul, least = min, most = max);
+
             #[inline(always)]
             fn total_div(self, divisor: Self) -> Self {
                 if divisor == 0 { 0 } else { self.wrapping_div(divisor) }
@@ -58,7 +78,7 @@ macro_rules! integers {
     )*};
 }
 
-integers!(i8, i16, i32, i64, u8, u16, u32, u64);
+integer!(i8, i16, i32, i64, u8, u16, u32, u64);
 
 macro_rules! float {
     ($float:ident in $wide:ident) => {

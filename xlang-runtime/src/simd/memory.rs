@@ -1,4 +1,4 @@
-//! Loads and stores of whole, partial, folded, interleaved and transposed vectors.
+//! Loads and stores of partial, folded, interleaved and transposed vectors.
 
 use super::Vector;
 use super::vector::each;
@@ -26,10 +26,6 @@ pub fn prefetch<T>(address: *mut T) {
     let _ = address;
 }
 
-#[derive(Clone, Copy)]
-#[repr(C, packed)]
-struct Unaligned<T>(T);
-
 #[inline(always)]
 unsafe fn lanes_of<V: Vector>(vector: &mut V) -> *mut V::Lane {
     vector as *mut V as *mut V::Lane
@@ -38,16 +34,6 @@ unsafe fn lanes_of<V: Vector>(vector: &mut V) -> *mut V::Lane {
 /// Ways to move vectors that need no mask. A load can take its value from the store before it only
 /// if neither is masked, so these are faster on data that was just written.
 pub trait Layouts: Vector {
-    #[inline]
-    unsafe fn load(base: *mut Self::Lane, index: i64) -> Self {
-        (*(at(base, index) as *const Unaligned<Self>)).0
-    }
-
-    #[inline]
-    unsafe fn store(base: *mut Self::Lane, index: i64, value: Self) {
-        *(at(base, index) as *mut Unaligned<Self>) = Unaligned(value);
-    }
-
     /// Cuts the vector into `PARTS` equal parts, and loads the first `COUNT` lanes of each part that
     /// has an address. The other lanes are zero.
     #[inline(always)]

@@ -25,8 +25,12 @@ unsafe fn check_masks<V: Vector<Lane: From<u8> + core::fmt::Debug>>() {
         let mut stored = lanes(b);
         V::store_masked(stored.as_mut_ptr(), mask, a);
         assert_eq!(stored, pick(a, b));
-        let lower = V::test(V::select(mask, a, b), b, PartialOrd::lt);
-        assert_eq!(lower & first_lanes(V::LANES as i64), mask & first_lanes(V::LANES as i64));
+        let test = V::select(mask, V::splat(Lane::ONES), V::zero());
+        assert_eq!(lanes(V::blend(test, a, b)), pick(a, b));
+        assert_eq!(
+            test.top_bits() & first_lanes(V::LANES as i64),
+            mask & first_lanes(V::LANES as i64)
+        );
     }
 }
 
@@ -64,12 +68,61 @@ unsafe fn check_special_values<V: Floats<Lane = f64>>() {
     for (x, y) in values.into_iter().flat_map(|x| values.map(|y| (x, y))) {
         let (a, b) = (V::broadcast(x), V::broadcast(y));
         assert!(same(V::min(a, b), x.min(y)) && same(V::max(a, b), x.max(y)), "{x} {y}");
+        assert!(y.is_nan() || same(V::cap(a, b), x.min(y)) && same(V::raise(a, b), x.max(y)));
         assert!(same(V::neg(a), -x) && same(V::abs(a), x.abs()), "{x}");
         assert_eq!(
-            [V::eq(a, b), V::lt(a, b), V::le(a, b)].map(|m| m & 1 != 0),
+            [V::eq(a, b), V::lt(a, b), V::le(a, b)].map(|test| test.top_bits() & 1 != 0),
             [x == y, x < y, x <= y]
         );
     }
+}
+
+/// Vectors of values from all over the type's range, with its extremes.
+unsafe fn samples<V: Vector>() -> Vec<V> {
+    let patterns = [0, !0, 1, 1 << 63, !(1 << 63), 0x8000_7fff_8000_0000, 0x0380_7f01_fe81_0005];
+    let words = |round: usize| -> [u64; 8] {
+        core::array::from_fn(|at| patterns[(round + at * (round / 7 + 1)) % 7])
+    };
+    (0..21).map(|round| V::load(words(round).as_mut_ptr().cast(), 0)).collect()
+}
+
+unsafe fn check_integers<V: Integers<Lane: core::fmt::Debug>>() {
+    for (a, b) in
+        samples::<V>().into_iter().flat_map(|a| samples().into_iter().map(move |b| (a, b)))
+    {
+        macro_rules! agree {
+            ($($op:ident),*) => {$(
+                assert_eq!(lanes(V::$op(a, b)), lanes(V::zip(a, b, Integer::$op)), stringify!($op));
+            )*};
+        }
+        agree!(
+            wrapping_add,
+            wrapping_sub,
+            wrapping_mul,
+            saturating_add,
+            saturating_sub,
+            least,
+            most
+        );
+        let holds = |test: fn(&V::Lane, &V::Lane) -> bool| {
+            lanes(V::zip(a, b, |a, b| if test(&a, &b) { Lane::ONES } else { Lane::ZERO }))
+        };
+        assert_eq!(lanes(V::equal(a, b)), holds(PartialEq::eq));
+        assert_eq!(lanes(V::at_most(a, b)), holds(PartialOrd::le));
+        assert_eq!(lanes(V::below(a, b)), holds(PartialOrd::lt));
+    }
+}
+
+macro_rules! check_conversions {
+    ($register:ident: $($from:ident => $to:ident),*) => {$(
+        for sample in samples::<$register<$from>>() {
+            let converted = lanes($register::<$to>::convert(sample));
+            for (from, to) in lanes(sample).into_iter().zip(converted) {
+                let is_defined = (from as f64).abs() < 2e9 || $from::MIN as f64 > -1e20;
+                assert!(!is_defined || to == from as $to, "{from} as {}", stringify!($to));
+            }
+        }
+    )*};
 }
 
 macro_rules! check {
@@ -80,6 +133,19 @@ macro_rules! check {
             check_masks::<$register<i16>>();
             check_masks::<$register<f32>>();
             check_masks::<$register<u64>>();
+            check_masks::<Low<$register<u8>, 2>>();
+            check_integers::<$register<i8>>();
+            check_integers::<$register<u8>>();
+            check_integers::<$register<i16>>();
+            check_integers::<$register<u16>>();
+            check_integers::<$register<i32>>();
+            check_integers::<$register<u32>>();
+            check_integers::<$register<i64>>();
+            check_integers::<$register<u64>>();
+            check_conversions!($register: u8 => u16, u16 => u32, u32 => u64, u16 => u8, u32 => u16);
+            check_conversions!($register: i8 => i16, i16 => i32, i32 => i64, u64 => u32);
+            check_conversions!($register: i32 => f32, i32 => f64, f32 => i32, f64 => i32);
+            check_conversions!($register: f32 => f64, f64 => f32);
             check_layouts::<$register<f32>>();
             check_special_values::<$register<f64>>();
         }

@@ -1,6 +1,6 @@
 //! What every vector can do, defined lane by lane.
 
-use super::{Fused, Lane};
+use super::{Convert, Lane, at};
 
 /// One bit for each lane, lane 0 lowest. Bits past the last lane mean nothing.
 pub type Mask = u64;
@@ -14,6 +14,8 @@ pub fn first_lanes(count: i64) -> Mask {
 /// A type that is nothing but lanes. It is not exported, so no other type can claim to be one.
 pub trait Register: Copy {
     type Lane: Lane;
+    /// The register, with all of its lanes.
+    type Whole: Vector;
 }
 
 /// Repeats `$body` with `$index` from 0 up to `$count`. An iterator would cost users compile time.
@@ -88,9 +90,35 @@ pub trait Vector: Register {
         self.lane(0)
     }
 
+    /// The same bits, as lanes of another type.
     #[inline(always)]
-    unsafe fn test(a: Self, b: Self, test: impl Fn(&Self::Lane, &Self::Lane) -> bool) -> Mask {
-        Self::zip(a, b, |a, b| if test(&a, &b) { Lane::ONES } else { Lane::ZERO }).top_bits()
+    unsafe fn from_bits<A: Vector>(a: A) -> Self {
+        const { assert!(size_of::<A>() == size_of::<Self>()) };
+        core::mem::transmute_copy(&a)
+    }
+
+    /// See [`Convert`].
+    #[inline(always)]
+    unsafe fn convert<A: Vector>(a: A) -> Self
+    where
+        Self::Whole: Convert<A::Whole>,
+    {
+        Self::from_bits(Self::Whole::step(A::Whole::from_bits(a)))
+    }
+
+    unsafe fn and(a: Self, b: Self) -> Self;
+    unsafe fn or(a: Self, b: Self) -> Self;
+    unsafe fn xor(a: Self, b: Self) -> Self;
+
+    #[inline(always)]
+    unsafe fn not(a: Self) -> Self {
+        Self::xor(a, Self::splat(Lane::ONES))
+    }
+
+    /// Selects by the lanes of a comparison. LLVM knows this form for a blend.
+    #[inline(always)]
+    unsafe fn blend(test: Self, set: Self, clear: Self) -> Self {
+        Self::or(Self::and(test, set), Self::and(Self::not(test), clear))
     }
 
     #[inline(always)]
@@ -103,6 +131,16 @@ pub trait Vector: Register {
     #[inline(always)]
     unsafe fn select(mask: Mask, set: Self, clear: Self) -> Self {
         Self::from_fn(|lane| if mask >> lane & 1 != 0 { set.lane(lane) } else { clear.lane(lane) })
+    }
+
+    #[inline]
+    unsafe fn load(base: *mut Self::Lane, index: i64) -> Self {
+        (*(at(base, index) as *const Unaligned<Self>)).0
+    }
+
+    #[inline]
+    unsafe fn store(base: *mut Self::Lane, index: i64, value: Self) {
+        *(at(base, index) as *mut Unaligned<Self>) = Unaligned(value);
     }
 
     /// Inactive lanes are zero.
@@ -129,37 +167,6 @@ pub trait Vector: Register {
     }
 }
 
-/// The arithmetic that hot loops are made of, as intrinsics: those compile fastest.
-pub trait Floats: Vector<Lane: Fused> {
-    unsafe fn broadcast(value: Self::Lane) -> Self;
-    unsafe fn add(a: Self, b: Self) -> Self;
-    unsafe fn sub(a: Self, b: Self) -> Self;
-    unsafe fn mul(a: Self, b: Self) -> Self;
-    unsafe fn div(a: Self, b: Self) -> Self;
-    unsafe fn sqrt(a: Self) -> Self;
-    unsafe fn neg(a: Self) -> Self;
-    unsafe fn abs(a: Self) -> Self;
-    /// As `f64::min` compiles on this architecture: a NaN loses.
-    unsafe fn min(a: Self, b: Self) -> Self;
-    unsafe fn max(a: Self, b: Self) -> Self;
-    unsafe fn eq(a: Self, b: Self) -> Mask;
-    unsafe fn lt(a: Self, b: Self) -> Mask;
-    unsafe fn le(a: Self, b: Self) -> Mask;
-
-    /// Only for a CPU with fused multiply-add.
-    #[inline(always)]
-    unsafe fn mul_add(a: Self, b: Self, c: Self) -> Self {
-        Self::from_fn(|lane| Fused::fused(a.lane(lane), b.lane(lane), c.lane(lane)))
-    }
-}
-
-/// A vector that is smaller than any register: the narrow side of a conversion.
 #[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Narrow<T, const LANES: usize>([T; LANES]);
-
-impl<T: Lane, const LANES: usize> Register for Narrow<T, LANES> {
-    type Lane = T;
-}
-
-impl<T: Lane, const LANES: usize> Vector for Narrow<T, LANES> {}
+#[repr(C, packed)]
+struct Unaligned<T>(T);

@@ -1,6 +1,8 @@
 //! Prints lowered code as the statements of a variant.
 
 mod buffers;
+mod casts;
+mod comparisons;
 mod indices;
 mod memory;
 mod operations;
@@ -13,7 +15,7 @@ use crate::request::Heap;
 use crate::target::Isa;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// `None` if the code needs memory that `heap` denies it.
 ///
@@ -37,20 +39,22 @@ pub fn emit(
         counters: BTreeMap::new(),
         regs: Vec::new(),
         vectors: BTreeMap::new(),
+        tests: HashMap::new(),
+        numbers: HashSet::new(),
     };
     printer.regs = (0..program.regs.len()).map(|number| format_ident!("v{number}")).collect();
     let code = printer.block(&program.body);
     let aliases = printer.vectors.iter().map(|(kind, alias)| {
-        let lane = scalar(kind.ty);
-        match isa.machine().register(kind.lanes * kind.ty.bytes()) {
-            Some(register) => {
-                let register = format_ident!("{register}");
-                quote!(type #alias = #register<#lane>;)
-            }
-            None => {
-                let lanes = number(kind.lanes.into());
-                quote!(type #alias = Narrow<#lane, #lanes>;)
-            }
+        // Vectors of as many lanes share a register type, so that they convert into each other.
+        let peers = printer.vectors.keys().filter(|other| other.lanes == kind.lanes);
+        let widest = peers.map(|other| other.ty.bytes()).max().unwrap_or(1);
+        let (bytes, register) = isa.machine().register(kind.lanes * widest);
+        let (register, lane) = (format_ident!("{register}"), scalar(kind.ty));
+        if kind.lanes * kind.ty.bytes() == bytes {
+            quote!(type #alias = #register<#lane>;)
+        } else {
+            let lanes = number(kind.lanes.into());
+            quote!(type #alias = Low<#register<#lane>, #lanes>;)
         }
     });
     Some(quote!({ use rt::simd::*; #(#aliases)* #buffers #code }))
@@ -67,6 +71,10 @@ struct Printer<'a> {
     regs: Vec<Ident>,
     /// The vector types that the code names.
     vectors: BTreeMap<Kind, Ident>,
+    /// The masks that are also at hand as lanes of this kind.
+    tests: HashMap<Reg, Kind>,
+    /// The constants that are floats and not NaN.
+    numbers: HashSet<Reg>,
 }
 
 fn scalar(ty: Ty) -> Ident {
@@ -108,8 +116,14 @@ impl Printer<'_> {
                 quote!(#call;)
             }
             Inst::Let(reg, op) => {
-                let (value, name) = (self.op(op, self.kind(*reg)), self.reg(*reg));
                 let mutable = self.program.regs[reg.0 as usize].is_variable.then(|| quote!(mut));
+                if mutable.is_none() {
+                    self.note_number(*reg, op);
+                    if let Some(test) = self.declare_test(*reg, op) {
+                        return test;
+                    }
+                }
+                let (value, name) = (self.op(op, self.kind(*reg)), self.reg(*reg));
                 quote!(let #mutable #name = #value;)
             }
             Inst::Set(reg, op) => {

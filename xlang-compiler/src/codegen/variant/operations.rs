@@ -60,14 +60,7 @@ impl Printer<'_> {
         }
     }
 
-    /// Whether the runtime has intrinsics for vectors of this kind.
-    fn has_intrinsics(&self, kind: Kind) -> bool {
-        kind.is_vector()
-            && kind.ty.is_float()
-            && self.isa.machine().register(kind.lanes * kind.ty.bytes()).is_some()
-    }
-
-    fn intrinsic(&mut self, name: &str, operands: &[Reg]) -> TokenStream {
+    pub(super) fn intrinsic(&mut self, name: &str, operands: &[Reg]) -> TokenStream {
         let (vector, name) = (self.vector(self.kind(operands[0])), format_ident!("{name}"));
         let operands = operands.iter().map(|&reg| self.reg(reg));
         quote!(#vector::#name(#(#operands),*))
@@ -103,7 +96,7 @@ impl Printer<'_> {
             return quote!((#name as u64).wrapping_neg());
         }
         let vector = self.vector(kind);
-        if self.has_intrinsics(kind) {
+        if kind.is_floats() {
             quote!(#vector::broadcast(#name))
         } else {
             quote!(#vector::splat(#name))
@@ -114,20 +107,27 @@ impl Printer<'_> {
         let (kind, name) = (self.kind(operand), self.reg(operand).clone());
         let method = |name: &str| method(kind.ty, name);
         let function = match (op, kind.ty.is_float()) {
-            (UnaryOp::Neg, _) if self.has_intrinsics(kind) => {
+            (UnaryOp::Neg, _) if kind.is_floats() => {
                 return self.intrinsic("neg", &[operand]);
             }
-            (UnaryOp::Abs, _) if self.has_intrinsics(kind) => {
+            (UnaryOp::Abs, _) if kind.is_floats() => {
                 return self.intrinsic("abs", &[operand]);
             }
-            (UnaryOp::Sqrt, _) if self.has_intrinsics(kind) => {
+            (UnaryOp::Sqrt, _) if kind.is_floats() => {
                 return self.intrinsic("sqrt", &[operand]);
             }
-            (UnaryOp::Approximate(function), _) if self.has_intrinsics(kind) => {
+            (UnaryOp::Approximate(function), _) if kind.is_floats() => {
                 let (estimate, exact) = (format_ident!("{function}"), method(function));
                 return quote!(maths::#estimate(#name).or_map(#name, #exact));
             }
             (UnaryOp::Not, _) if kind.ty == Ty::Bool => return quote!(!#name),
+            (UnaryOp::Not, _) if kind.is_vector() => return self.intrinsic("not", &[operand]),
+            (UnaryOp::Neg, false) if kind.is_vector() => {
+                return self.intrinsic("wrapping_neg", &[operand]);
+            }
+            (UnaryOp::Abs, false) if kind.is_vector() && kind.ty.is_signed() => {
+                return self.intrinsic("wrapping_abs", &[operand]);
+            }
             (UnaryOp::Not, _) => quote!(::core::ops::Not::not),
             (UnaryOp::Neg, true) => quote!(::core::ops::Neg::neg),
             (UnaryOp::Neg, false) => method("wrapping_neg"),
@@ -148,26 +148,19 @@ impl Printer<'_> {
     }
 
     fn binary(&mut self, op: BinaryOp, operands: [Reg; 2], result: Kind) -> TokenStream {
-        use BinaryOp::*;
         let kind = self.kind(operands[0]);
-        if self.has_intrinsics(kind) {
-            let names = [
-                (Add, "add"),
-                (Sub, "sub"),
-                (Mul, "mul"),
-                (Div, "div"),
-                (Min, "min"),
-                (Max, "max"),
-                (Eq, "eq"),
-                (Lt, "lt"),
-                (Le, "le"),
-            ];
-            if let Some((_, name)) = names.into_iter().find(|&(other, _)| other == op) {
+        if kind.is_vector() && kind.ty != Ty::Bool {
+            if let Some((lanes, _)) = self.test(&Op::Binary(op, operands)) {
+                return quote!(#lanes.top_bits());
+            } else if let Some(limited) = self.limited(op, operands) {
+                return limited;
+            } else if let Some(name) = vector_operation(op, kind.ty) {
                 return self.intrinsic(name, &operands);
-            } else if op == Ne {
-                let equal = self.intrinsic("eq", &operands);
-                return quote!(!#equal);
-            } else if let Approximate(function) = op {
+            } else if op == BinaryOp::AbsDiff {
+                let (vector, distance) =
+                    (self.vector(result), self.intrinsic("abs_diff", &operands));
+                return quote!(#vector::from_bits(#distance));
+            } else if let BinaryOp::Approximate(function) = op {
                 let (estimate, exact) = (format_ident!("{function}"), method(kind.ty, function));
                 let [a, b] = operands.map(|reg| self.reg(reg));
                 return quote!(maths::#estimate(#a, #b).or_zip(#a, #b, #exact));
@@ -185,13 +178,32 @@ impl Printer<'_> {
         let function = function(op, kind.ty);
         if !kind.is_vector() {
             quote!(#function(#a, #b))
-        } else if op.is_comparison() {
-            let vector = self.vector(kind);
-            quote!(#vector::test(#a, #b, #function))
         } else {
             let vector = self.vector(result);
             quote!(#vector::zip(#a, #b, #function))
         }
+    }
+
+    pub(super) fn note_number(&mut self, reg: Reg, op: &Op) {
+        let is_number = match (op, self.kind(reg).ty) {
+            (Op::Const(bits), Ty::F32) => !f32::from_bits(*bits as u32).is_nan(),
+            (Op::Const(bits), Ty::F64) => !f64::from_bits(*bits).is_nan(),
+            (Op::Splat(scalar), _) => self.numbers.contains(scalar),
+            _ => false,
+        };
+        self.numbers.extend(is_number.then_some(reg));
+    }
+
+    /// `min` or `max` with a constant is one instruction, in the plain loop too.
+    fn limited(&mut self, op: BinaryOp, [a, b]: [Reg; 2]) -> Option<TokenStream> {
+        let name = match op {
+            BinaryOp::Min => "cap",
+            BinaryOp::Max => "raise",
+            _ => return None,
+        };
+        let operands =
+            [[a, b], [b, a]].into_iter().find(|[_, limit]| self.numbers.contains(limit))?;
+        Some(self.intrinsic(name, &operands))
     }
 
     fn cast(&mut self, operand: Reg, kind: Kind) -> TokenStream {
@@ -201,16 +213,16 @@ impl Printer<'_> {
         } else if !kind.is_vector() {
             return quote!(#name as #ty);
         }
-        let vector = self.vector(kind);
-        match from {
-            Ty::Bool => quote!(#vector::select(#name, #vector::splat(1), #vector::zero())),
-            _ => quote!(#vector::map(#name, |value| value as #ty)),
+        if from != Ty::Bool {
+            return self.convert(name.to_token_stream(), self.kind(operand), kind.ty);
         }
+        let vector = self.vector(kind);
+        self.choose(operand, [quote!(#vector::splat(1)), quote!(#vector::zero())], kind)
     }
 
     fn mul_add(&mut self, operands: [Reg; 3], kind: Kind) -> TokenStream {
         let has_fma = self.isa.machine().has_fma;
-        if has_fma && self.has_intrinsics(kind) {
+        if has_fma && kind.is_floats() {
             return self.intrinsic("mul_add", &operands);
         }
         let function = if has_fma { quote!(Fused::fused) } else { method(kind.ty, "mul_add") };
@@ -223,10 +235,7 @@ impl Printer<'_> {
         match kind.ty {
             _ if !kind.is_vector() => quote!(if #condition { #set } else { #clear }),
             Ty::Bool => quote!(#condition & #set | !#condition & #clear),
-            _ => {
-                let vector = self.vector(kind);
-                quote!(#vector::select(#condition, #set, #clear))
-            }
+            _ => self.choose(operands[0], [quote!(#set), quote!(#clear)], kind),
         }
     }
 
@@ -247,7 +256,7 @@ fn method(ty: Ty, name: &str) -> TokenStream {
     quote!(#ty::#name)
 }
 
-fn constant(ty: Ty, bits: u64) -> TokenStream {
+pub fn constant(ty: Ty, bits: u64) -> TokenStream {
     let (name, wide) = (scalar(ty), Literal::u64_suffixed(bits));
     let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
     match ty {
@@ -284,6 +293,29 @@ fn operator(op: BinaryOp, ty: Ty) -> Option<TokenStream> {
         (BinaryOp::Le, _) => quote!(<=),
         _ => return None,
     })
+}
+
+/// The name of the operation in the runtime's `Floats` or `Integers`.
+fn vector_operation(op: BinaryOp, ty: Ty) -> Option<&'static str> {
+    use BinaryOp::*;
+    let (float, integer) = match op {
+        Add => ("add", "wrapping_add"),
+        Sub => ("sub", "wrapping_sub"),
+        Mul => ("mul", "wrapping_mul"),
+        Div => ("div", "total_div"),
+        Min => ("min", "least"),
+        Max => ("max", "most"),
+        Rem => ("", "total_rem"),
+        Shl => ("", "total_shl"),
+        Shr => ("", "total_shr"),
+        And => ("", "and"),
+        Or => ("", "or"),
+        Xor => ("", "xor"),
+        SaturatingAdd => ("", "saturating_add"),
+        SaturatingSub => ("", "saturating_sub"),
+        _ => ("", ""),
+    };
+    Some(if ty.is_float() { float } else { integer }).filter(|name| !name.is_empty())
 }
 
 /// The scalar function. A comparison takes references.

@@ -3,7 +3,7 @@
 use super::Reals;
 use crate::simd::vector::each;
 use crate::simd::{Fused, Mask};
-use core::ops::{Add, Div, Mul, Neg, Sub};
+use core::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 /// `f32` or `f64`, with what takes its bits apart.
 pub trait Real: Fused {
@@ -15,8 +15,6 @@ pub trait Real: Fused {
 
     fn narrow(value: f64) -> Self;
     fn widen(self) -> f64;
-    fn and(self, other: Self) -> Self;
-    fn xor(self, other: Self) -> Self;
     fn shift_left(self, by: u32) -> Self;
     fn shift_right(self, by: u32) -> Self;
 }
@@ -38,16 +36,6 @@ macro_rules! real {
             #[inline(always)]
             fn widen(self) -> f64 {
                 self as f64
-            }
-
-            #[inline(always)]
-            fn and(self, other: Self) -> Self {
-                Self::from_bits(self.to_bits() & other.to_bits())
-            }
-
-            #[inline(always)]
-            fn xor(self, other: Self) -> Self {
-                Self::from_bits(self.to_bits() ^ other.to_bits())
             }
 
             #[inline(always)]
@@ -180,33 +168,33 @@ impl<V: Reals> Lanes<V> {
     }
 
     #[inline(always)]
-    pub fn select(mask: Mask, set: Self, clear: Self) -> Self {
-        unsafe { Lanes(V::select(mask, set.0, clear.0)) }
+    pub fn select(test: Test<V>, set: Self, clear: Self) -> Self {
+        unsafe { Lanes(V::blend(test.0, set.0, clear.0)) }
     }
 
     #[inline(always)]
-    pub fn below(self, other: Self) -> Mask {
-        unsafe { V::lt(self.0, other.0) }
+    pub fn below(self, other: Self) -> Test<V> {
+        unsafe { Test(V::lt(self.0, other.0)) }
     }
 
     #[inline(always)]
-    pub fn at_most(self, limit: f64) -> Mask {
-        unsafe { V::le(self.0, self.all(limit).0) }
+    pub fn at_most(self, limit: f64) -> Test<V> {
+        unsafe { Test(V::le(self.0, self.all(limit).0)) }
     }
 
     #[inline(always)]
-    pub fn equals(self, value: f64) -> Mask {
-        unsafe { V::eq(self.0, self.all(value).0) }
+    pub fn equals(self, value: f64) -> Test<V> {
+        unsafe { Test(V::eq(self.0, self.all(value).0)) }
     }
 
     #[inline(always)]
-    pub fn is_sign_negative(self) -> Mask {
-        unsafe { self.0.top_bits() }
+    pub fn is_sign_negative(self) -> Test<V> {
+        self.all(1.0).times_sign(self).below(self.all(0.0))
     }
 
     /// The lanes that are positive and normal, and would still be if they were doubled.
     #[inline(always)]
-    pub fn is_moderate(self) -> Mask {
+    pub fn is_moderate(self) -> Test<V> {
         self.all(V::Lane::MIN_POSITIVE).below(self) & self.at_most(V::Lane::MAX / 2.0)
     }
 
@@ -270,16 +258,54 @@ impl<V: Reals> Lanes<V> {
 
     #[inline(always)]
     fn and(self, other: Self) -> Self {
-        unsafe { Lanes(V::zip(self.0, other.0, Real::and)) }
+        unsafe { Lanes(V::and(self.0, other.0)) }
     }
 
     #[inline(always)]
     fn xor(self, other: Self) -> Self {
-        unsafe { Lanes(V::zip(self.0, other.0, Real::xor)) }
+        unsafe { Lanes(V::xor(self.0, other.0)) }
     }
 
     #[inline(always)]
     fn shift_left(self, by: u32) -> Self {
         unsafe { Lanes(V::map(self.0, |x| x.shift_left(by))) }
+    }
+}
+
+/// The lanes in which a comparison holds.
+#[derive(Clone, Copy)]
+pub struct Test<V>(V);
+
+impl<V: Reals> Test<V> {
+    #[inline(always)]
+    pub fn mask(self) -> Mask {
+        unsafe { self.0.top_bits() }
+    }
+}
+
+impl<V: Reals> BitAnd for Test<V> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitand(self, other: Self) -> Self {
+        unsafe { Test(V::and(self.0, other.0)) }
+    }
+}
+
+impl<V: Reals> BitOr for Test<V> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        unsafe { Test(V::or(self.0, other.0)) }
+    }
+}
+
+impl<V: Reals> Not for Test<V> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        unsafe { Test(V::not(self.0)) }
     }
 }

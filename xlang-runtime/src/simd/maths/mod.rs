@@ -11,7 +11,7 @@ mod tests;
 
 use super::{Floats, Mask, first_lanes};
 use core::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, LOG10_E, PI, SQRT_2};
-use lanes::{Lanes, Real, Series};
+use lanes::{Lanes, Real, Series, Test};
 
 /// Constants to more than the precision of `f64`, as sums.
 const LONG_LN_2: [f64; 3] = [LN_2, 2.319_046_813_846_299_6e-17, 0.0];
@@ -30,7 +30,7 @@ const ATAN: Series = Series::of_odd_numbers(-1.0).with_terms(8, 19);
 /// A function's values, which are right in some lanes and arbitrary in the others.
 pub struct Estimate<V> {
     value: Lanes<V>,
-    right: Mask,
+    right: Test<V>,
 }
 
 /// A vector of `f32` or `f64`.
@@ -58,7 +58,7 @@ impl<V: Reals> Estimate<V> {
         unsafe fn mend<V: Reals>(value: V, wrong: Mask, exact: impl Fn(usize) -> V::Lane) -> V {
             V::from_fn(|lane| if wrong >> lane & 1 != 0 { exact(lane) } else { value.lane(lane) })
         }
-        match !self.right & first_lanes(V::LANES as i64) {
+        match !self.right.mask() & first_lanes(V::LANES as i64) {
             0 => self.value.vector(),
             wrong => mend(self.value.vector(), wrong, exact),
         }
@@ -66,7 +66,7 @@ impl<V: Reals> Estimate<V> {
 
     /// Settles special arguments that are too common to leave to the scalar form.
     #[inline(always)]
-    fn except(self, lanes: Mask, value: f64) -> Self {
+    fn except(self, lanes: Test<V>, value: f64) -> Self {
         let value = Lanes::select(lanes, self.value.all(value), self.value);
         Estimate { value, right: self.right | lanes }
     }
@@ -76,7 +76,7 @@ impl<V: Reals> Estimate<V> {
 struct Exponential<V> {
     scale: Lanes<V>,
     excess: Lanes<V>,
-    right: Mask,
+    right: Test<V>,
 }
 
 impl<V: Reals> Exponential<V> {
@@ -118,7 +118,7 @@ struct Logarithm<V> {
     exponent: Lanes<V>,
     excess: Lanes<V>,
     correction: Lanes<V>,
-    right: Mask,
+    right: Test<V>,
 }
 
 impl<V: Reals> Logarithm<V> {
@@ -152,7 +152,7 @@ struct Angle<V> {
     quarters: Lanes<V>,
     sine: Lanes<V>,
     cosine: Lanes<V>,
-    right: Mask,
+    right: Test<V>,
 }
 
 impl<V: Reals> Angle<V> {
