@@ -54,6 +54,12 @@ impl Machine {
         *self.vectors.iter().rfind(|&&(size, _)| size >= bytes).unwrap_or(&self.vectors[0])
     }
 
+    /// How many elements of each row a transposition takes at once. Wider pieces would trade inserts
+    /// from memory for dearer shuffles.
+    pub fn transposed_columns(&self, ty: Ty) -> u32 {
+        (self.vector_bytes / 2).max(16) / ty.bytes()
+    }
+
     /// Whether loads and stores of `ty` can take a mask.
     pub fn masks(&self, ty: Ty) -> bool {
         ty.bytes() >= self.least_masked_bytes

@@ -73,7 +73,7 @@ pub fn lower(mut nest: Nest, isa: Isa, fp: Fp) -> Result<(Nest, Program), Unsupp
         return Err(failure);
     }
     let mut program = lowerer.code.finish();
-    shuffle::group_strided(&mut program);
+    shuffle::group_strided(&mut program, isa);
     Ok((nest, program))
 }
 

@@ -179,7 +179,7 @@ impl Packer<'_> {
             loops[vector].1.vector = Some(Vector { lanes, tail });
             match along_source {
                 Some(columns) if columns != vector => {
-                    loops[columns].1.unroll = Unroll::By(lanes.min(4));
+                    loops[columns].1.unroll = Unroll::By(self.isa.machine().transposed_columns(ty));
                     let innermost = loops.remove(columns);
                     loops.push(innermost);
                 }

@@ -3,16 +3,17 @@
 //! This is what makes lanes across rows affordable: the columns of a few unrolled iterations are
 //! one transposed block, and the fields of records are a few whole vectors.
 
-use super::code::{Address, Group, Inst, Lanes, Memory, Op, Program, Reg, RegInfo, Rows, Shuffle};
+use super::code::{
+    Address, Group, Inst, Kind, Lanes, Memory, Op, Program, Reg, RegInfo, Rows, Shuffle,
+};
 use crate::ir::{ArrayId, Poly};
+use crate::target::Isa;
 
 /// The largest constant stride that is treated as records with fields.
 pub const MAX_FIELDS: i128 = 4;
-/// The widest block that is transposed at once.
-const MAX_COLUMNS: u32 = 8;
 
-pub fn group_strided(program: &mut Program) {
-    group_block(&mut program.body, &program.regs);
+pub fn group_strided(program: &mut Program, isa: Isa) {
+    group_block(&mut program.body, &program.regs, isa);
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,11 +30,13 @@ struct Family {
     stride: Poly,
     rows: Rows,
     lanes: u32,
+    /// The widest block that is transposed at once.
+    most_columns: u32,
     /// Offset, position in the block, and register.
     members: Vec<(i128, usize, Reg)>,
 }
 
-fn group_block(block: &mut [Inst], regs: &[RegInfo]) {
+fn group_block(block: &mut [Inst], regs: &[RegInfo], isa: Isa) {
     let mut open: Vec<Family> = Vec::new();
     let mut closed = Vec::new();
     for (position, inst) in block.iter_mut().enumerate() {
@@ -41,13 +44,13 @@ fn group_block(block: &mut [Inst], regs: &[RegInfo]) {
             Inst::Let(reg, Op::Load(memory)) => (Direction::Load, &*memory, *reg),
             Inst::Store(memory, reg) => (Direction::Store, &*memory, *reg),
             Inst::While(_, body) => {
-                group_block(body, regs);
+                group_block(body, regs, isa);
                 closed.append(&mut open);
                 continue;
             }
             Inst::If(_, then, otherwise) => {
-                group_block(then, regs);
-                group_block(otherwise, regs);
+                group_block(then, regs, isa);
+                group_block(otherwise, regs, isa);
                 closed.append(&mut open);
                 continue;
             }
@@ -83,8 +86,8 @@ fn group_block(block: &mut [Inst], regs: &[RegInfo]) {
             match open.iter_mut().find(|family| joins(family)) {
                 Some(family) => family.members.push(member),
                 None => {
-                    let (array, base, lanes) =
-                        (memory.array, first.base, regs[reg.0 as usize].kind.lanes);
+                    let (array, base) = (memory.array, first.base);
+                    let Kind { ty, lanes } = regs[reg.0 as usize].kind;
                     open.push(Family {
                         direction,
                         array,
@@ -92,6 +95,7 @@ fn group_block(block: &mut [Inst], regs: &[RegInfo]) {
                         stride: stride.clone(),
                         rows,
                         lanes,
+                        most_columns: isa.machine().transposed_columns(ty).min(lanes),
                         members: vec![member],
                     });
                 }
@@ -155,7 +159,7 @@ impl Family {
         }
         let adjacent =
             offsets().zip(0..).take_while(|(offset, expected)| offset == expected).count() as u32;
-        let columns = 1 << adjacent.min(self.lanes).min(MAX_COLUMNS).ilog2();
+        let columns = 1 << adjacent.min(self.most_columns).ilog2();
         ((columns > 1).then(|| Shuffle::Transpose { stride: self.stride.clone() }), columns)
     }
 }

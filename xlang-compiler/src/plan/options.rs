@@ -279,10 +279,12 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
         |at: usize| at >= freedom.first_free && band.loops[at].form.unroll == Unroll::By(1);
     let across_rows =
         || band.references.iter().filter(|reference| model::is_across_rows(&choice, reference));
-    if is_ours(innermost)
-        && across_rows().any(|reference| reference.strides[innermost] == Stride::Unit)
-    {
-        choice.unrolls[innermost] = Unroll::By(choice.lanes.min(4));
+    let columns = across_rows()
+        .filter(|reference| reference.strides[innermost] == Stride::Unit)
+        .map(|reference| freedom.isa.machine().transposed_columns(reference.ty).min(choice.lanes))
+        .max();
+    if let Some(columns) = columns.filter(|_| is_ours(innermost)) {
+        choice.unrolls[innermost] = Unroll::By(columns);
     }
     if let (Some(_), Some(vector)) = (choice.blocking, choice.vector) {
         let bytes = band

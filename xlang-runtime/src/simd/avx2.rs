@@ -39,6 +39,16 @@ register! {
         bits or = _mm256_or_si256;
         bits xor = _mm256_xor_si256;
 
+        fn riffle(a: Self, b: Self) -> [Self; 2] {
+            let (low, high) = match size_of::<T>() {
+                1 => (_mm256_unpacklo_epi8(a.0, b.0), _mm256_unpackhi_epi8(a.0, b.0)),
+                2 => (_mm256_unpacklo_epi16(a.0, b.0), _mm256_unpackhi_epi16(a.0, b.0)),
+                4 => (_mm256_unpacklo_epi32(a.0, b.0), _mm256_unpackhi_epi32(a.0, b.0)),
+                _ => (_mm256_unpacklo_epi64(a.0, b.0), _mm256_unpackhi_epi64(a.0, b.0)),
+            };
+            [Self(low, PhantomData), Self(high, PhantomData)]
+        }
+
         fn top_bits(self) -> Mask {
             let bits = match size_of::<T>() {
                 1 => _mm256_movemask_epi8(self.0),

@@ -15,6 +15,22 @@ register! {
             Self::select(test.top_bits(), set, clear)
         }
 
+        fn riffle(a: Self, b: Self) -> [Self; 2] {
+            let (low, high) = match size_of::<T>() {
+                1 => (_mm512_unpacklo_epi8(a.0, b.0), _mm512_unpackhi_epi8(a.0, b.0)),
+                2 => (_mm512_unpacklo_epi16(a.0, b.0), _mm512_unpackhi_epi16(a.0, b.0)),
+                4 => (_mm512_unpacklo_epi32(a.0, b.0), _mm512_unpackhi_epi32(a.0, b.0)),
+                _ => (_mm512_unpacklo_epi64(a.0, b.0), _mm512_unpackhi_epi64(a.0, b.0)),
+            };
+            [Self(low, PhantomData), Self(high, PhantomData)]
+        }
+
+        fn swap_blocks(a: Self, b: Self) -> [Self; 2] {
+            let even = _mm512_permutex2var_epi64(a.0, _mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13), b.0);
+            let odd = _mm512_permutex2var_epi64(a.0, _mm512_setr_epi64(2, 3, 10, 11, 6, 7, 14, 15), b.0);
+            [Self(even, PhantomData), Self(odd, PhantomData)]
+        }
+
         fn top_bits(self) -> Mask {
             match size_of::<T>() {
                 1 => _mm512_movepi8_mask(self.0),

@@ -117,28 +117,27 @@ pub trait Layouts: Vector {
 
 impl<V: Vector> Layouts for V {}
 
-/// Transposes each `N` by `N` square of the `N` rows, by swapping ever larger corners.
+/// Transposes each `N` by `N` square of the `N` rows.
 #[inline(always)]
 unsafe fn transpose_squares<V: Vector, const N: usize>(mut rows: [V; N]) -> [V; N] {
-    #[inline(always)]
-    unsafe fn swap_corners<V: Vector, const N: usize, const SIZE: usize>(rows: &mut [V; N]) {
+    const { assert!(N.is_power_of_two() && N <= V::LANES && N <= 2 * V::BLOCK) };
+    if const { N < V::BLOCK } {
+        let mut columns = rows;
+        each!(c < N => columns[c] = V::from_fn(|lane| rows[lane % N].lane(lane / N * N + c)));
+        return columns;
+    }
+    // Shuffling rows like the halves of a deck of cards, as often as it takes, transposes blocks.
+    each!(round < V::BLOCK.ilog2() => {
+        let before = rows;
         each!(pair < N / 2 => {
-            let top = pair / SIZE * 2 * SIZE + pair % SIZE;
-            let (a, b) = (rows[top], rows[top + SIZE]);
-            rows[top] = V::from_fn(|l| if l & SIZE == 0 { a.lane(l) } else { b.lane(l - SIZE) });
-            rows[top + SIZE] = V::from_fn(|l| if l & SIZE == 0 { a.lane(l + SIZE) } else { b.lane(l) });
+            let top = pair + pair / (V::BLOCK / 2) * (V::BLOCK / 2);
+            [rows[2 * pair], rows[2 * pair + 1]] = V::riffle(before[top], before[top + V::BLOCK / 2]);
         });
-    }
-
-    const { assert!(N.is_power_of_two() && N <= 8) };
-    if N > 1 {
-        swap_corners::<V, N, 1>(&mut rows);
-    }
-    if N > 2 {
-        swap_corners::<V, N, 2>(&mut rows);
-    }
-    if N > 4 {
-        swap_corners::<V, N, 4>(&mut rows);
+    });
+    if const { N > V::BLOCK } {
+        each!(top < N / 2 => {
+            [rows[top], rows[top + N / 2]] = V::swap_blocks(rows[top], rows[top + N / 2]);
+        });
     }
     rows
 }

@@ -11,6 +11,16 @@ register! {
         bits and = vandq_u64;
         bits or = vorrq_u64;
         bits xor = veorq_u64;
+
+        fn riffle(a: Self, b: Self) -> [Self; 2] {
+            use core::mem::transmute as cast;
+            match size_of::<T>() {
+                1 => cast(vzipq_u8(cast(a), cast(b))),
+                2 => cast(vzipq_u16(cast(a), cast(b))),
+                4 => cast(vzipq_u32(cast(a), cast(b))),
+                _ => cast([vzip1q_u64(a.0, b.0), vzip2q_u64(a.0, b.0)]),
+            }
+        }
     }
 }
 

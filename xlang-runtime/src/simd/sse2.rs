@@ -2,6 +2,7 @@
 
 use super::Mask;
 use core::arch::x86_64::*;
+use core::marker::PhantomData;
 
 register! {
     /// An SSE2 register.
@@ -9,6 +10,16 @@ register! {
         bits and = _mm_and_si128;
         bits or = _mm_or_si128;
         bits xor = _mm_xor_si128;
+
+        fn riffle(a: Self, b: Self) -> [Self; 2] {
+            let (low, high) = match size_of::<T>() {
+                1 => (_mm_unpacklo_epi8(a.0, b.0), _mm_unpackhi_epi8(a.0, b.0)),
+                2 => (_mm_unpacklo_epi16(a.0, b.0), _mm_unpackhi_epi16(a.0, b.0)),
+                4 => (_mm_unpacklo_epi32(a.0, b.0), _mm_unpackhi_epi32(a.0, b.0)),
+                _ => (_mm_unpacklo_epi64(a.0, b.0), _mm_unpackhi_epi64(a.0, b.0)),
+            };
+            [Self(low, PhantomData), Self(high, PhantomData)]
+        }
 
         fn top_bits(self) -> Mask {
             let bits = match size_of::<T>() {

@@ -60,6 +60,15 @@ unsafe fn check_layouts<V: Vector<Lane = f32>>() {
     assert_eq!(V::load(from, 0).reduce(|a, b| a + b), column(0, 1).iter().sum());
 }
 
+unsafe fn check_transposes<V: Vector<Lane: From<u8> + core::fmt::Debug>, const COLUMNS: usize>() {
+    let mut data: Vec<V::Lane> = (0..2000).map(|at| V::Lane::from((at % 251) as u8)).collect();
+    for (column, vector) in V::load_transposed::<COLUMNS>(data.as_mut_ptr(), 19).iter().enumerate()
+    {
+        let expected: Vec<_> = (0..V::LANES).map(|row| data[row * 19 + column]).collect();
+        assert_eq!(lanes(*vector), expected);
+    }
+}
+
 unsafe fn check_special_values<V: Floats<Lane = f64>>() {
     let values = [f64::NAN, f64::INFINITY, -1.5, 0.0, 5e-324];
     let same = |vector: V, scalar: f64| {
@@ -146,6 +155,10 @@ macro_rules! check {
             check_conversions!($register: i8 => i16, i16 => i32, i32 => i64, u64 => u32);
             check_conversions!($register: i32 => f32, i32 => f64, f32 => i32, f64 => i32);
             check_conversions!($register: f32 => f64, f64 => f32);
+            check_transposes::<$register<u8>, 16>();
+            check_transposes::<$register<i16>, 8>();
+            check_transposes::<$register<f32>, 2>();
+            check_transposes::<$register<f64>, 2>();
             check_layouts::<$register<f32>>();
             check_special_values::<$register<f64>>();
         }
@@ -161,6 +174,11 @@ fn registers_match_their_definitions() {
     }
     if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512dq") {
         check!(Zmm);
+        // SAFETY: as in `check`.
+        unsafe {
+            check_transposes::<Zmm<f32>, 8>();
+            check_transposes::<Zmm<f64>, 4>();
+        }
     }
 }
 

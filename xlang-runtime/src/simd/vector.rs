@@ -42,6 +42,8 @@ pub fn lanes_where<const LANES: usize>(test: impl Fn(usize) -> bool) -> Mask {
 /// below into single instructions.
 pub trait Vector: Register {
     const LANES: usize = size_of::<Self>() / size_of::<Self::Lane>();
+    /// The lanes in 16 bytes. Shuffles within such a block are the cheapest.
+    const BLOCK: usize = 16 / size_of::<Self::Lane>();
 
     #[inline(always)]
     unsafe fn zero() -> Self {
@@ -79,6 +81,27 @@ pub trait Vector: Register {
     /// finish one accumulator after another, and spill the operands that they share.
     #[inline(always)]
     unsafe fn settle(self) {}
+
+    /// In each block, lanes of `a` and `b` by turns: from their low halves, and from their high ones.
+    #[inline(always)]
+    unsafe fn riffle(a: Self, b: Self) -> [Self; 2] {
+        [0, Self::BLOCK / 2].map(|half| {
+            Self::from_fn(|lane| {
+                let source = lane - lane % Self::BLOCK + half + lane % Self::BLOCK / 2;
+                if lane % 2 == 0 { a.lane(source) } else { b.lane(source) }
+            })
+        })
+    }
+
+    /// Exchanges the odd blocks of `a` with the even blocks of `b`.
+    #[inline(always)]
+    unsafe fn swap_blocks(a: Self, b: Self) -> [Self; 2] {
+        let is_even = |lane: usize| lane & Self::BLOCK == 0;
+        [
+            Self::from_fn(|l| if is_even(l) { a.lane(l) } else { b.lane(l - Self::BLOCK) }),
+            Self::from_fn(|l| if is_even(l) { a.lane(l + Self::BLOCK) } else { b.lane(l) }),
+        ]
+    }
 
     /// Combines the lanes pairwise, by halves.
     #[inline(always)]
