@@ -4,17 +4,20 @@
 //! `XLANG_BUILD=frozen`.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use xlang::{Basis, Pin, Tune};
+use xlang::{Basis, Isa, Pin, Tune};
 use xlang_benches::timing::least_times;
 use xlang_benches::{Build, Job, show_sizes, workloads};
 
 type Multiply = fn(usize, usize, usize, &[f64], &[f64], &mut [f64]);
 
 thread_local! {
+    /// The schedule and instruction set of this thread's latest decision.
+    static CHOSEN: Cell<(Option<&'static str>, Option<Isa>)> = const { Cell::new((None, None)) };
     /// The time of this thread's latest winner, as the tuner measured it without guard or lookup.
     static TUNED: Cell<Option<f64>> = const { Cell::new(None) };
 }
@@ -24,6 +27,7 @@ fn main() {
         return cold_process(&part);
     }
     xlang::on_decision(|decision| {
+        CHOSEN.set((decision.schedule(), decision.isa()));
         if let Basis::Tuned { nanoseconds, .. } = decision.basis() {
             TUNED.set(Some(nanoseconds));
         }
@@ -86,33 +90,44 @@ fn dispatch() {
     }
 }
 
-/// Tunes each shape twenty times from nothing, under the default policy.
+/// Tunes each shape twenty times from nothing, and counts the winners within 5% of the best variant.
 fn winners() {
-    println!("\n| shape | within 5% of the best variant | with another core busy |\n|---|---|---|");
-    for sizes in [[10, 10, 10], [7, 9, 13], [24, 24, 24], [100, 10, 10], [96, 96, 96]] {
+    println!("\n| shape | default policy | with another core busy | eager |\n|---|---|---|---|");
+    let small = [[3, 2, 4], [10, 10, 10], [7, 9, 13], [24, 24, 24], [100, 10, 10]];
+    for sizes in small.into_iter().chain([[96, 96, 96], [200, 200, 200]]) {
         let mut job = multiply(Build::Tuned, &sizes);
-        let time = |job: &mut dyn Job| least_times([job], Duration::from_millis(4))[0];
-        let variants = xlang::testing::for_each_variant(|| _ = job.time(1)).len() as u32;
-        let mut pinned = |number| {
-            xlang::set_variant(Some(Pin::Variant(number)));
-            time(&mut *job)
-        };
-        let best = (0..2 * variants).map(&mut pinned).fold(f64::INFINITY, f64::min);
-        let mut good_runs = |rivals: usize| {
+        let times = pinned_times(&mut *job);
+        let best = times.values().copied().fold(f64::INFINITY, f64::min);
+        let mut good_runs = |tune, rivals| {
+            xlang::set_tune(tune);
             let is_good = |_: &u32| {
                 xlang::set_variant(None);
                 beside_busy_threads(rivals, || {
                     while TUNED.take().is_none() {
-                        job.time(20);
+                        job.time(1);
                     }
                 });
-                // A spike in this measurement is not the tuner's fault.
-                (0..3).any(|_| time(&mut *job) <= 1.05 * best)
+                times.get(&CHOSEN.get()).is_some_and(|&time| time <= 1.05 * best)
             };
             (0..20).filter(is_good).count()
         };
-        println!("| {} | {} of 20 | {} of 20 |", show_sizes(&sizes), good_runs(0), good_runs(1));
+        let [idle, busy, eager] = [(Tune::Auto, 0), (Tune::Auto, 1), (Tune::Eager, 0)]
+            .map(|(tune, rivals)| good_runs(tune, rivals));
+        println!("| {} | {idle} of 20 | {busy} of 20 | {eager} of 20 |", show_sizes(&sizes));
     }
+}
+
+/// The least time of whole calls of each variant, over several turns.
+fn pinned_times(job: &mut dyn Job) -> BTreeMap<(Option<&'static str>, Option<Isa>), f64> {
+    let variants = xlang::testing::for_each_variant(|| _ = job.time(1)).len() as u32;
+    let mut times = BTreeMap::new();
+    for number in 0..5 * variants {
+        xlang::set_variant(Some(Pin::Variant(number)));
+        let [time] = least_times([&mut *job], Duration::from_millis(2));
+        let least = times.entry(CHOSEN.get()).or_insert(time);
+        *least = time.min(*least);
+    }
+    times
 }
 
 fn beside_busy_threads(count: usize, work: impl FnOnce()) {

@@ -30,7 +30,7 @@ pub const UNNOTICED: Budget = Budget {
 
 /// For `warm_up` and `XLANG_TUNE=eager`.
 pub const THOROUGH: Budget = Budget {
-    effort: Effort { rounds: 48, affordable: 2e7, tie: 1.005 },
+    effort: Effort { rounds: 48, affordable: 2e8, tie: 1.005 },
     batch: 15e3,
     deadlines: &[(1e8, 6), (5e8, 3), (3e9, 1)],
     least_rounds: 1,
