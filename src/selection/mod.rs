@@ -74,7 +74,7 @@ pub fn bench_custom(criterion: &mut Criterion, name: &str, mut time: impl FnMut(
 }
 
 fn label(subject: &Subject, choice: usize) -> String {
-    let variant = &subject.kernel.variants[choice];
+    let variant = subject.kernel.variant(choice);
     let specialised = if variant.case == 0 { "" } else { ", specialised" };
     if choice == ORIGINAL {
         "original".into()
@@ -93,7 +93,8 @@ fn measure(
     let mut group = criterion.benchmark_group(title);
     let measure_one = |(number, &choice): (usize, &usize)| {
         let (mut least, mut samples) = (f64::INFINITY, 0);
-        let number = if choice == ORIGINAL { String::new() } else { format!("{number}: ") };
+        let is_numbered = choice != ORIGINAL && choice != subject.kernel.unchecked();
+        let number = if is_numbered { format!("{number}: ") } else { String::new() };
         group.bench_function(number + &label(subject, choice), |bencher| {
             subject.install(choice);
             bencher.iter_custom(|calls| {

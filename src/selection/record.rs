@@ -44,7 +44,7 @@ fn winner(subject: &Subject, choice: usize) -> Winner {
     if choice == ORIGINAL {
         return Winner::Original;
     }
-    let variant = &subject.kernel.variants[choice];
+    let variant = subject.kernel.variant(choice);
     let fixed =
         subject.shape.iter().zip(0..u64::BITS).filter(|(_, bit)| variant.fixed >> bit & 1 == 1);
     Winner::Variant {

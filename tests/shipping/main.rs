@@ -68,6 +68,7 @@ fn an_application_tunes_its_dependencies(project: &Project) {
 
     let output = project.cargo("XLANG_LOCK=app.lock run --release");
     output.has(&["far::shift#0 n=24 -> unroll(i, 11) [scalar, lock]"]);
+    output.has(&["warning", "app.lock, which does not exist"]);
     project.cargo("XLANG_LOCK=app.lock bench --bench select -- far::");
     assert_eq!(project.read(NEAR_LOCK), own);
     let recorded = project.read("work/app.lock");

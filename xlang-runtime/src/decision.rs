@@ -43,7 +43,8 @@ pub enum Basis {
 
 impl<'a> Decision<'a> {
     pub(crate) fn new(call: &'a Call, choice: usize, basis: Basis) -> Decision<'a> {
-        let variant = &call.kernel.variants[choice];
+        let choice = call.kernel.code_of(choice);
+        let variant = call.kernel.variant(choice);
         let basis = match basis {
             Basis::Model if choice == ORIGINAL => Basis::Fallback("no variant applies"),
             basis => basis,

@@ -11,7 +11,8 @@ pub struct Subject {
     pub kernel: &'static Kernel,
     /// The name and value of each size.
     pub shape: Vec<(&'static str, i64)>,
-    /// The candidates, in the order in which `XLANG_VARIANT` counts them, and then the loop as written.
+    /// The candidates, in the order in which `XLANG_VARIANT` counts them, and then the loop as written,
+    /// without its checks and with them.
     choices: Vec<usize>,
     key: Key,
     isa: Isa,
@@ -45,7 +46,11 @@ pub(crate) fn observe(candidates: Candidates) {
             shape: call.kernel.sizes.iter().copied().zip(call.shape().iter().copied()).collect(),
             choices: candidates
                 .variants()
-                .chain(candidates.contains(ORIGINAL).then_some(ORIGINAL))
+                .chain(
+                    [call.kernel.unchecked(), ORIGINAL]
+                        .into_iter()
+                        .filter(|&c| candidates.contains(c)),
+                )
                 .collect(),
             key: call.key,
             isa: candidates.isa,
@@ -54,7 +59,7 @@ pub(crate) fn observe(candidates: Candidates) {
 }
 
 impl Subject {
-    /// Indices into the kernel's variants.
+    /// Each is described by [`Kernel::variant`].
     pub fn choices(&self) -> &[usize] {
         &self.choices
     }

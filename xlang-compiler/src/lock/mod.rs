@@ -11,6 +11,7 @@ use crate::request::Locked;
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 use xlang_lock::{Case, Error, Lock, Section};
@@ -59,10 +60,11 @@ impl Entries {
         let application = xlang_lock::application_lock()?;
         if let Some(path) = &application {
             entries.add_file(path, nest, place, build)?;
-            if entries.files.is_empty() && build.mode == Mode::Frozen {
+            static TOLD: AtomicBool = AtomicBool::new(false);
+            if entries.files.is_empty() && build.mode != Mode::Off && !TOLD.swap(true, Relaxed) {
                 entries
                     .warnings
-                    .push(format!("XLANG_LOCK names {}, which does not exist", path.display()));
+                    .push(format!("XLANG_LOCK names {}, which does not exist yet", path.display()));
             }
         }
         let shipped = place.package.as_ref().map(|folder| folder.join(xlang_lock::FILE_NAME));

@@ -28,7 +28,8 @@ impl<'a> Candidates<'a> {
     }
 
     pub fn contains(&self, choice: usize) -> bool {
-        self.call.kernel.variants.get(choice).is_some_and(|variant| self.admits(variant))
+        let kernel = self.call.kernel;
+        choice <= kernel.unchecked() && self.admits(kernel.variant(choice))
     }
 
     fn admits(&self, variant: &Variant) -> bool {

@@ -11,7 +11,8 @@ pub struct Kernel {
     /// The names of the parameters that make up a shape. They come first among a call's parameters.
     pub sizes: &'static [&'static str],
     pub arrays: &'static [Array],
-    /// The first is the loop as written. A *choice* is an index here, and is below 4096.
+    /// The first is the loop as written. A *choice* is an index here, or [`Kernel::unchecked`], and
+    /// is below 4096.
     pub variants: &'static [Variant],
     /// For each specialised shape that leaves nothing open, in the order of their cases.
     pub slots: &'static [Entry],
@@ -197,6 +198,23 @@ pub struct Call<'a> {
 pub const ORIGINAL: usize = 0;
 
 impl Kernel {
+    /// The choice that runs the kernel's own copy of the loop as written, which has no bounds checks.
+    /// It is that copy that the tuner times, since the caller's loop is out of its reach.
+    pub fn unchecked(&self) -> usize {
+        self.variants.len()
+    }
+
+    /// The description of a choice.
+    pub fn variant(&self, choice: usize) -> &'static Variant {
+        const UNCHECKED: Variant = variant("identity", Isa::Scalar, 0, 0, 0);
+        self.variants.get(choice).unwrap_or(&UNCHECKED)
+    }
+
+    /// The index in `variants` of the code that a choice runs.
+    pub(crate) fn code_of(&self, choice: usize) -> usize {
+        if choice == self.unchecked() { ORIGINAL } else { choice }
+    }
+
     /// The entry that holds `key`, with its choice, or else the entry to put it in.
     pub(crate) fn find(&self, key: Key) -> (&'static Entry, Option<usize>) {
         let slot = usize::from(key.case()).checked_sub(1).and_then(|slot| self.slots.get(slot));
@@ -212,12 +230,12 @@ impl Call<'_> {
 
     /// The model's cycles for this call: a positive number.
     pub(crate) fn cycles(&self, choice: usize) -> f32 {
-        let cycles = (self.kernel.cost)(choice, self.parameters);
+        let cycles = (self.kernel.cost)(self.kernel.code_of(choice), self.parameters);
         if cycles.is_nan() { f32::MAX } else { cycles.clamp(1.0, f32::MAX) }
     }
 
     /// Does the caller's work, or returns false to leave it to the caller's own loop.
     pub(crate) fn run(&self, choice: usize) -> bool {
-        choice != ORIGINAL && (self.invoke)(choice, self.operands, 1)
+        choice != ORIGINAL && (self.invoke)(self.kernel.code_of(choice), self.operands, 1)
     }
 }

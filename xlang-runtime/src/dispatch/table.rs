@@ -75,10 +75,9 @@ impl Entry {
         }
     }
 
-    /// Forgets its key. The word stays in use, so that later entries of the window are still found.
     pub(crate) fn forget(&self) {
         if self.word.load(Relaxed) != 0 {
-            self.word.store(WITHHELD, Relaxed);
+            self.word.store(0, Relaxed);
         }
     }
 }
@@ -113,10 +112,7 @@ pub(crate) fn find(window: &[Entry], key: Key) -> (&Entry, Option<usize>) {
             return (entry, choice);
         }
     }
-    let worth = |entry: &&Entry| {
-        let in_use = entry.word.load(Relaxed) != WITHHELD;
-        (in_use, entry.phase.load(Relaxed), entry.calls.load(Relaxed))
-    };
+    let worth = |entry: &&Entry| (entry.phase.load(Relaxed), entry.calls.load(Relaxed));
     // Ties are broken by the key, so that two shapes seldom keep evicting each other.
     let (front, back) = window.split_at((key.0 >> 40) as usize % window.len());
     (back.iter().chain(front).min_by_key(worth).unwrap_or(&window[0]), None)

@@ -126,7 +126,7 @@ pub fn keep(candidates: Candidates, choice: usize) -> Option<String> {
 }
 
 fn describe(kernel: &Kernel, choice: usize) -> String {
-    let variant = &kernel.variants[choice];
+    let variant = kernel.variant(choice);
     format!("{choice} {} {}", variant.isa, variant.schedule)
 }
 

@@ -244,6 +244,9 @@ impl Shape<'_> {
         };
         match (winner, unannounced) {
             (Some(Winner { choice, basis }), _) => {
+                // What was timed is what runs, unless a lock knows that the caller's own loop is best.
+                let is_copy = choice == ORIGINAL && incumbent != ORIGINAL;
+                let choice = if is_copy { self.call.kernel.unchecked() } else { choice };
                 claim.leaves = Phase::Settled;
                 self.remember(choice, Phase::Settled);
                 drop(claim);

@@ -6,4 +6,5 @@ mod dispatch;
 mod model;
 mod policy;
 mod realtime;
+mod strict;
 mod verify;

@@ -70,6 +70,9 @@ pub fn log(output: std::io::Result<Output>) -> String {
     log
 }
 
+/// What bounds checks add to each element, in the caller's own loop.
+const CHECKS: f64 = 2.0;
+
 /// Sees each run of a choice with what it will write, and may return false to decline.
 type Hook = Box<dyn Fn(usize, &mut [f64]) -> bool + Sync>;
 
@@ -156,13 +159,13 @@ impl Adder {
         let operands =
             &[Operand::flat(x.as_ptr().cast_mut(), n as i64), Operand::flat(own, parameters[1])];
         let key = Key::new(0, conditions, &[n as i64]);
-        let choices = kernel.variants.len() as u64;
+        let choices = kernel.unchecked() as u64 + 1;
         let found = Some(lookup(kernel.table, key, choices)).filter(|&choice| choice < choices);
         let done = match found
             .filter(|_| (kernel.objection)(parameters).is_none())
             .map(|choice| choice as usize)
         {
-            Some(choice) => choice != ORIGINAL && invoke(choice, operands, 1),
+            Some(choice) => choice != ORIGINAL && invoke(choice % kernel.unchecked(), operands, 1),
             None => {
                 SLOW_CALLS.set(SLOW_CALLS.get() + 1);
                 let call = Call { kernel, key, parameters, operands, invoke: &invoke };
@@ -171,7 +174,7 @@ impl Adder {
             }
         };
         if !done {
-            wait(self.times[ORIGINAL] * n as f64);
+            wait((self.times[ORIGINAL] + CHECKS) * n as f64);
             y.iter_mut().zip(x).for_each(|(y, x)| *y += x);
         }
         ran.get()

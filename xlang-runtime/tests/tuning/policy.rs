@@ -72,6 +72,9 @@ fn the_loop_as_written_wins_where_it_is_fastest() {
     assert_eq!(adder.settle(20).0, ORIGINAL);
     assert_eq!(lines()[1], "app::add#0 n=20 -> original (tuned, 10.0 ns)");
     assert_eq!(adder.settle(20_000).0, ORIGINAL);
+    let start = now();
+    adder.call(20);
+    assert_eq!(now() - start, 10.0, "the copy that won runs, and not the loop with its checks");
 }
 
 #[test]

@@ -1,37 +1,8 @@
 //! A `realtime` call never allocates, not even the first of a process.
 
 use crate::model::*;
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+use crate::strict::without_allocating;
 use xlang_runtime::tuner::warm_up;
-
-thread_local! {
-    static FORBIDDEN: Cell<bool> = const { Cell::new(false) };
-}
-
-struct Strict;
-
-// SAFETY: it hands everything to the system's allocator, and never unwinds.
-unsafe impl GlobalAlloc for Strict {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        extern "C" fn panic_without_unwinding() {
-            panic!("a realtime call allocated");
-        }
-        if FORBIDDEN.replace(false) {
-            panic_without_unwinding();
-        }
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(memory, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Strict = Strict;
 
 #[test]
 fn calls_neither_allocate_nor_tune_outside_warm_up() {
@@ -45,11 +16,8 @@ fn calls_neither_allocate_nor_tune_outside_warm_up() {
     }
     let adder = adder_with(|kernel| kernel.realtime = true);
     let strictly = |n: usize, len: usize| {
-        FORBIDDEN.set(true);
-        let choices =
-            (0..11_000).map(|_| adder.add(&[1.0; 30][..n], &mut [0.0; 30][..len], 0)).max();
-        FORBIDDEN.set(false);
-        choices.unwrap()
+        let call = |_| adder.add(&[1.0; 30][..n], &mut [0.0; 30][..len], 0);
+        without_allocating(|| (0..11_000).map(call).max().unwrap())
     };
     assert_eq!((strictly(20, 20), strictly(20, 19)), (1, 0));
     warm_up(|| {

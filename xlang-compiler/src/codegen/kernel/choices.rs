@@ -33,14 +33,14 @@ pub fn emit(kernel: &Kernel, signature: &Signature, build: &Build) -> TokenStrea
             entries.push(quote!(#name::run));
         }
     }
-    // Otherwise only the tuner runs this copy of the loop as written.
+    // Otherwise only the tuner has a use for this copy of the loop as written.
     let original = match &kernel.original {
         _ if build.mode == Mode::Frozen && !is_fallback => quote!(false),
         body => quote!(unsafe { #body } true),
     };
-    let count = Literal::usize_unsuffixed(entries.len() + 1);
+    let count = Literal::usize_unsuffixed(entries.len() + 2);
     quote! {
-        static CODE: [unsafe fn(#arguments) -> bool; #count] = [original, #(#entries),*];
+        static CODE: [unsafe fn(#arguments) -> bool; #count] = [original, #(#entries,)* original];
 
         #[inline(never)]
         unsafe fn original(#arguments) -> bool {

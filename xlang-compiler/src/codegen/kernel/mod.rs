@@ -20,7 +20,7 @@ use quote::quote;
 use signature::Signature;
 
 /// The most that the runtime's keys have room for.
-const MOST_VARIANTS: usize = 4095;
+const MOST_VARIANTS: usize = 4094;
 const MOST_SHAPES: usize = 1023;
 
 /// Where a nest stands in the user's code.
@@ -164,7 +164,7 @@ fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
     let (passed, all) = (signature.pass(&signature.passed), signature.pass(&signature.all));
     let parameters = signature.names(&signature.all);
     let matched = signature.names(&cases.matched);
-    let count = kernel.variants.len() as u64 + 1;
+    let count = kernel.variants.len() as u64 + 2;
     let call = quote!(unsafe { CODE[choice as usize](#passed) });
     let finish = if choices::may_decline(&kernel.original) {
         quote!(return #call || rt::dispatch::declined();)
