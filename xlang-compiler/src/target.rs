@@ -39,6 +39,10 @@ pub struct Machine {
     pub features: &'static str,
     pub vector_bytes: u32,
     pub registers: u32,
+    /// The first two data caches of a modest CPU of this kind.
+    pub cache_kib: [f32; 2],
+    /// Bytes per cycle into each of them.
+    pub bandwidth: [f32; 2],
     pub has_fma: bool,
     /// Whether comparisons give bits, and a masked store costs what a plain one does.
     pub has_mask_registers: bool,
@@ -67,6 +71,8 @@ impl Machine {
 }
 
 pub const CACHE_LINE: u32 = 64;
+/// A copy that outgrows a second-level cache does not pay, so the planner makes none larger.
+pub const MAX_PACKED_BYTES: u32 = 2 << 20;
 
 impl Isa {
     pub const ALL: [Isa; 5] = [Isa::Scalar, Isa::Sse2, Isa::Avx2, Isa::Avx512, Isa::Neon];
@@ -78,6 +84,8 @@ impl Isa {
                 features: "",
                 vector_bytes: 0,
                 registers: 16,
+                cache_kib: [32.0, 512.0],
+                bandwidth: [26.0, 16.0],
                 has_fma: false,
                 has_mask_registers: false,
                 least_masked_bytes: u32::MAX,
@@ -88,6 +96,8 @@ impl Isa {
                 features: "sse2",
                 vector_bytes: 16,
                 registers: 16,
+                cache_kib: [32.0, 512.0],
+                bandwidth: [26.0, 16.0],
                 has_fma: false,
                 has_mask_registers: false,
                 least_masked_bytes: u32::MAX,
@@ -98,6 +108,8 @@ impl Isa {
                 features: "avx2,fma",
                 vector_bytes: 32,
                 registers: 16,
+                cache_kib: [32.0, 512.0],
+                bandwidth: [26.0, 16.0],
                 has_fma: true,
                 has_mask_registers: false,
                 least_masked_bytes: 4,
@@ -108,6 +120,8 @@ impl Isa {
                 features: "avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw",
                 vector_bytes: 64,
                 registers: 32,
+                cache_kib: [48.0, 1024.0],
+                bandwidth: [52.0, 26.0],
                 has_fma: true,
                 has_mask_registers: true,
                 least_masked_bytes: 1,
@@ -118,6 +132,8 @@ impl Isa {
                 features: "neon",
                 vector_bytes: 16,
                 registers: 32,
+                cache_kib: [64.0, 1024.0],
+                bandwidth: [32.0, 16.0],
                 has_fma: true,
                 has_mask_registers: false,
                 least_masked_bytes: u32::MAX,

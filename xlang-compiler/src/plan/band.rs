@@ -6,6 +6,7 @@ use crate::ir::{
     Access, ArrayId, BinaryOp, Expr, ExprKind, LocalId, Located, Loop, LoopForm, LoopId, Nest,
     Node, Place, Poly, Stmt, Ty, UnaryOp,
 };
+use crate::target::{Isa, Machine};
 
 /// A set of a band's loops, by position.
 pub type Loops = u32;
@@ -15,6 +16,7 @@ pub fn has(set: Loops, position: usize) -> bool {
 }
 
 pub struct Band {
+    pub machine: &'static Machine,
     /// Outermost first.
     pub loops: Vec<BandLoop>,
     pub references: Vec<Reference>,
@@ -80,7 +82,7 @@ pub struct Work {
 
 impl Band {
     /// The band of `innermost`. It counts the statements of its loops from `first_owned` on.
-    pub fn new(nest: &Nest, innermost: &Located<Loop>, first_owned: usize) -> Band {
+    pub fn new(nest: &Nest, innermost: &Located<Loop>, first_owned: usize, isa: Isa) -> Band {
         let path: Vec<&Loop> = innermost.loops.iter().copied().chain([innermost.item]).collect();
         let ids: Vec<_> = path.iter().map(|inner| inner.id).collect();
         let body: Vec<_> = direct(innermost.item).collect();
@@ -91,6 +93,7 @@ impl Band {
             recurrence: latency::recurrence(nest, &body, inner.id),
         };
         let band = Band {
+            machine: isa.machine(),
             loops: path.iter().map(describe).collect(),
             references: Vec::new(),
             work: Vec::new(),

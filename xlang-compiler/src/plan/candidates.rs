@@ -12,6 +12,7 @@ use crate::ir::{Located, Loop, LoopForm, Nest, Node, Poly, StmtId, loops, statem
 use crate::lower::usable_lanes;
 use crate::request::Heap;
 use crate::schedule::Directive;
+use crate::target::Isa;
 use std::rc::Rc;
 
 /// A band this many times lighter than another gives way to it in the loops that they share.
@@ -37,9 +38,9 @@ pub struct Candidate {
 
 impl Candidate {
     /// The tree as it stands.
-    pub fn given(tree: &Nest, directives: Vec<Directive>) -> Candidate {
+    pub fn given(tree: &Nest, directives: Vec<Directive>, isa: Isa) -> Candidate {
         let part = |innermost: &Located<Loop>| {
-            let band = Band::new(tree, innermost, first_unshared(innermost, &|_| true));
+            let band = Band::new(tree, innermost, first_unshared(innermost, &|_| true), isa);
             Part { choice: Choice::given(&band), first_free: 0, band: Rc::new(band) }
         };
         Candidate { directives, parts: innermost_loops(tree).iter().map(part).collect() }
@@ -135,10 +136,13 @@ impl Builder<'_> {
     /// For each specimen and rank, the schedule in which each band takes its choice of that rank.
     pub fn candidates(&self, base: &Draft, sharing: Sharing) -> Vec<Candidate> {
         let weigh = |innermost: &Located<Loop>| {
-            let band = Band::new(&base.tree, innermost, innermost.loops.len());
+            let band = Band::new(&base.tree, innermost, innermost.loops.len(), base.isa);
             (
                 anchor(innermost.item),
-                trips(&band, &Specimen::MIDDLING).iter().map(Number::value).product::<f32>(),
+                trips(&band, &Specimen::middling(base.isa))
+                    .iter()
+                    .map(Number::value)
+                    .product::<f32>(),
             )
         };
         let weights: Vec<_> = innermost_loops(&base.tree).iter().map(weigh).collect();
@@ -205,7 +209,7 @@ impl Builder<'_> {
                 .map(|inner| (draft.tree.loops[inner.id].name.clone(), inner.form.clone()));
             let key = Key(anchor(next.item), first_free, marks.collect());
             let at = ranked.iter().position(|old| old.key == key).unwrap_or_else(|| {
-                let band = Band::new(&draft.tree, next, first_free);
+                let band = Band::new(&draft.tree, next, first_free, draft.isa);
                 let share =
                     weight(next.item) / weights.iter().map(|&(_, weight)| weight).sum::<f32>();
                 let is_light =

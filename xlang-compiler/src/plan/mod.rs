@@ -37,6 +37,8 @@ use specimen::Specimen;
 
 /// A candidate that is this much slower than the portfolio on every specimen is left out.
 const REDUNDANT: f32 = 1.3;
+/// Past half of the allowance, a candidate must gain this much, summed over the specimens.
+const WORTHWHILE: f32 = 0.1;
 /// A nest with more innermost loops than this is planned as it is grouped.
 const MAX_REGROUPED_BANDS: usize = 8;
 
@@ -56,19 +58,23 @@ pub struct Planner<'a> {
 
 /// The model's cost of the nest as written.
 pub fn plain_cost(nest: &Nest) -> TokenStream {
-    Candidate::given(nest, Vec::new()).cycles(&Unknown).emit()
+    given_cost(nest, Isa::Scalar)
+}
+
+fn given_cost(nest: &Nest, isa: Isa) -> TokenStream {
+    Candidate::given(nest, Vec::new(), isa).cycles(&Unknown).emit()
 }
 
 impl Planner<'_> {
     pub fn as_given(&self, scheduled: Scheduled) -> Plan {
-        Plan { cost: plain_cost(&scheduled.nest), scheduled }
+        Plan { cost: given_cost(&scheduled.nest, self.isa), scheduled }
     }
 
     /// Up to `count` ways to order and mark the loops of `start`, the most useful first.
     fn arrange(&self, start: &Start, count: usize) -> Vec<Plan> {
         let directives = start.scheduled.schedule.0.clone();
-        let given = Candidate::given(&start.tree, directives.clone());
-        let specimens = Specimen::spread(&given.loop_sizes(), count);
+        let given = Candidate::given(&start.tree, directives.clone(), self.isa);
+        let specimens = Specimen::spread(&given.loop_sizes(), count, self.isa);
         let is_mark = |directive: &Directive| {
             matches!(
                 directive,
@@ -151,6 +157,9 @@ impl Planner<'_> {
                 break;
             };
             let (costs, candidate) = left.remove(at);
+            if plans.len() >= (count / 2).max(2) && regret(&served) - regret(&costs) < WORTHWHILE {
+                break;
+            }
             if plans.iter().all(|plan| plan.scheduled.schedule.0 != candidate.directives)
                 && let Some(scheduled) = self.scheduler.run(&Schedule(candidate.directives.clone()))
             {

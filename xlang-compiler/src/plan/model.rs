@@ -9,6 +9,7 @@ use super::number::{Number, Sizes};
 use super::traffic;
 use crate::ir::{Tail, Unroll};
 use crate::lower::{MAX_FIELDS, MAX_PARTS};
+use crate::target::MAX_PACKED_BYTES;
 
 const LOADS_PER_CYCLE: f32 = 2.0;
 const STORES_PER_CYCLE: f32 = 1.0;
@@ -20,12 +21,16 @@ const SHUFFLE: f32 = 0.4;
 const FORWARDING_CYCLES: f32 = 9.0;
 /// From a masked store to a load that overlaps it.
 const STALL_CYCLES: f32 = 24.0;
+/// For each lane of a masked store, where masks are vectors.
+const MASKED_LANE_CYCLES: f32 = 1.5;
 /// How much of a chain out-of-order execution hides behind its neighbours.
 const OVERLAPPED_CYCLES: f32 = 24.0;
 /// Resources never overlap perfectly: this share of the others adds to the busiest.
 const FRICTION: f32 = 0.12;
 /// Fetching a buffer, and the wait for its first stores.
 const PACK_CYCLES: f32 = 60.0;
+/// Prices a copy out of reach.
+const NEVER: f32 = 1e4;
 
 /// Entering a loop of the finished nest, which steps the band's loop at `position` by `step`.
 #[derive(Clone, Copy)]
@@ -106,8 +111,8 @@ pub fn registers(band: &Band, choice: &Choice) -> u32 {
         let count = reference.reads.max(1) * copies(reference.varies);
         if !has(reference.varies, innermost) {
             held += count;
-        } else if is_transposed(choice, reference) {
-            held += count * columns(choice, reference);
+        } else if is_transposed(band, choice, reference) {
+            held += count * columns(band, choice, reference);
         } else if copies(reference.varies) < copies(all) {
             shared.push(count);
         } else if reference.reads > 1 {
@@ -137,12 +142,12 @@ pub fn is_across_rows(choice: &Choice, reference: &Reference) -> bool {
     choice.vector.is_some_and(is_far) && !choice.packs.contains(&reference.array)
 }
 
-fn is_transposed(choice: &Choice, reference: &Reference) -> bool {
-    is_across_rows(choice, reference) && columns(choice, reference) > 1
+fn is_transposed(band: &Band, choice: &Choice, reference: &Reference) -> bool {
+    is_across_rows(choice, reference) && columns(band, choice, reference) > 1
 }
 
 /// How many adjacent elements of each row the body moves together.
-fn columns(choice: &Choice, reference: &Reference) -> u32 {
+fn columns(band: &Band, choice: &Choice, reference: &Reference) -> u32 {
     let unrolled = |at: usize| match choice.unrolls[at] {
         _ if at != choice.innermost() => 1,
         Unroll::By(factor) => factor,
@@ -151,7 +156,7 @@ fn columns(choice: &Choice, reference: &Reference) -> u32 {
     let along_row =
         (0..reference.strides.len()).filter(|&at| reference.strides[at] == Stride::Unit);
     let most = along_row.map(|at| choice.jams[at] * unrolled(at)).max().unwrap_or(1);
-    1 << most.min(choice.lanes).min(8).ilog2()
+    1 << most.min(choice.lanes).min(band.machine.transposed_columns(reference.ty)).ilog2()
 }
 
 impl Model<'_> {
@@ -261,8 +266,8 @@ impl Model<'_> {
                 fields as f32 / reference.reads.max(reference.writes).min(fields) as f32,
                 fields as f32 - 1.0,
             ),
-            _ if is_transposed(choice, reference) => {
-                let columns = columns(choice, reference);
+            _ if is_transposed(self.band, choice, reference) => {
+                let columns = columns(self.band, choice, reference);
                 (lanes / columns as f32, lanes / columns as f32 - 1.0 + columns.ilog2() as f32)
             }
             _ => (lanes, 1.5 * lanes),
@@ -284,8 +289,11 @@ impl Model<'_> {
                 reads *= (1.0 + (jam - 1.0) * new) / jam;
             }
             let writes = reference.writes.min(reference.reads.max(1)) as f32;
-            let (loads, stores, shuffles) =
-                (reads * moves, writes * moves, (reads + writes) * shuffles);
+            let (loads, stores, shuffles) = (
+                reads * moves,
+                writes * moves.max(moves.min(2.0) * 2.0 - 1.0),
+                (reads + writes) * shuffles,
+            );
             let instructions = (reads + writes) * moves.floor() + shuffles;
             prices.push((
                 reference.within,
@@ -326,7 +334,7 @@ impl Model<'_> {
         for resource in busy {
             (most, all) = (most.max(&resource), all + resource);
         }
-        most * (1.0 - FRICTION) + all * FRICTION + self.stalls()
+        most * (1.0 - FRICTION) + all * FRICTION + self.masking()
     }
 
     /// The front end's cycles for counting, branching and setting up addresses.
@@ -352,12 +360,8 @@ impl Model<'_> {
 
     /// A load that overlaps a masked store waits until that store is done. The next row's first load
     /// does, and so does the next update of the same element.
-    fn stalls(&self) -> Number {
+    fn stalls(&self, vector: usize) -> Number {
         let choice = self.choice;
-        let is_masked = |&at: &usize| {
-            choice.tail == Tail::Mask && self.band.loops[at].extent.constant().is_none()
-        };
-        let Some(vector) = choice.vector.filter(is_masked) else { return Number::ZERO };
         let Some(updated) =
             self.band.references.iter().find(|reference| reference.is_updated_along(vector))
         else {
@@ -368,15 +372,44 @@ impl Model<'_> {
             .iter()
             .filter(|&&at| at != vector)
             .fold(Number::ONE, |rows, &at| rows * &self.blocks[at]);
-        let (trips, lanes) = (&self.trips[vector], choice.lanes as f32);
         let stall = Number::Known(STALL_CYCLES);
         // Beside a long row of a tile, most of it is hidden.
         let each = if choice.innermost() == vector {
             stall
         } else {
-            trips.if_at_most(&Number::Known(lanes), stall.clone(), stall * 0.2)
+            self.trips[vector].if_at_most(
+                &Number::Known(choice.lanes as f32),
+                stall.clone(),
+                stall * 0.2,
+            )
         };
-        (self.units[vector].clone() * lanes).if_at_most(trips, Number::ZERO, rows * each)
+        rows * each
+    }
+
+    /// What the masks of a loop's last vector cost.
+    fn masking(&self) -> Number {
+        let choice = self.choice;
+        let Some(vector) = choice.vector.filter(|_| matches!(choice.tail, Tail::Mask | Tail::Fold))
+        else {
+            return Number::ZERO;
+        };
+        if self.band.loops[vector].extent.constant().is_some() {
+            return Number::ZERO;
+        }
+        let mut cycles = self.stalls(vector);
+        let lanes = choice.lanes as f32;
+        for written in self.band.references.iter().filter(|reference| {
+            reference.writes > 0
+                && has(reference.varies, vector)
+                && !self.band.machine.has_mask_registers
+        }) {
+            let stores = self.count(written.within, written.varies) / &self.units[vector];
+            cycles = cycles + stores * (lanes * MASKED_LANE_CYCLES);
+        }
+        // An outer loop's last block is masked even if its vectors are full.
+        let whole = if choice.innermost() == vector { choice.lanes } else { choice.block(vector) };
+        let trips = &self.trips[vector];
+        (trips.blocks(whole) * whole as f32).if_at_most(trips, Number::ZERO, cycles)
     }
 
     fn latency(&self) -> Number {
@@ -416,9 +449,18 @@ impl Model<'_> {
             let is_transposed =
                 self.choice.vector.is_some_and(|at| reference.strides[at] != Stride::Unit);
             let per_vector = if is_transposed { 5.0 } else { 3.0 } * reference.reads as f32;
-            cycles = cycles
-                + copied.fold(Number::Known(per_vector), |count, at| count * &self.units[at])
-                + PACK_CYCLES;
+            let vectors = copied.fold(Number::ONE, |count, at| count * &self.units[at]);
+            cycles = cycles + vectors * per_vector + PACK_CYCLES;
+            if self.choice.blocking.is_none() {
+                let own = (0..self.band.depth()).filter(|&at| has(reference.varies & !outer, at));
+                let size = Number::Known(reference.ty.bytes() as f32);
+                let bytes = own.fold(size, |bytes, at| bytes * &self.trips[at]);
+                cycles = bytes.if_at_most(
+                    &Number::Known(MAX_PACKED_BYTES as f32),
+                    cycles.clone(),
+                    cycles * NEVER,
+                );
+            }
         }
         cycles
     }

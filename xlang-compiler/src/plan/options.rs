@@ -8,8 +8,8 @@ use crate::target::Isa;
 
 /// Only this many innermost loops are put in every order; any other may still go innermost.
 const PERMUTED: usize = 3;
-/// The bytes of a packed block, for a second-level cache of 512 KiB or more.
-const BLOCK_BYTES: u32 = 384 << 10;
+/// The share of the second-level cache that a packed block takes.
+const BLOCK_SHARE: f32 = 0.45;
 /// The bytes that a cache block takes from each row.
 const ROW_BYTES: u32 = 2 << 10;
 /// The most operations that unrolling may put in one body.
@@ -80,13 +80,13 @@ pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
                     let blocking = Some(Blocking { panels: 1, depth: None });
                     structures.push(Choice { blocking, ..packed.clone() });
                 }
-                if band
-                    .references
-                    .iter()
-                    .any(|r| packed.packs.contains(&r.array) && r.strides[at] != Stride::Unit)
-                {
-                    structures.push(packed);
-                }
+                let mut gathered = packed;
+                gathered.packs.retain(|&array| {
+                    let is_strided =
+                        |r: &Reference| has(r.varies, at) && r.strides[at] != Stride::Unit;
+                    band.references.iter().any(|r| r.array == array && is_strided(r))
+                });
+                structures.extend((!gathered.packs.is_empty()).then_some(gathered));
             }
             structures.push(choice);
         }
@@ -121,6 +121,7 @@ fn packable(band: &Band, choice: &Choice, freedom: &Freedom) -> Vec<ArrayId> {
     };
     let mut arrays: Vec<_> =
         band.references.iter().filter(is_reused).map(|reference| reference.array).collect();
+    arrays.sort_unstable();
     arrays.dedup();
     arrays
 }
@@ -296,7 +297,8 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
             .max(1);
         let depth = (ROW_BYTES / bytes).next_power_of_two();
         let is_long = band.loops[innermost].extent.limit().is_none_or(|trips| trips > depth);
-        let panels = (BLOCK_BYTES / (bytes * depth * choice.block(vector))).max(1);
+        let room = (band.machine.cache_kib[1] * 1024.0 * BLOCK_SHARE) as u32;
+        let panels = (room / (bytes * depth * choice.block(vector))).max(1);
         choice.blocking =
             Some(Blocking { panels, depth: (is_long && band.scopes.is_empty()).then_some(depth) });
         return vec![choice];
@@ -327,11 +329,13 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
             Some(_) => has_rows.then_some(Tail::Fold).filter(|&tail| {
                 model::folded_parts(band, &Choice { tail, ..choice.clone() }).is_some()
             }),
-            None => band
-                .references
-                .iter()
-                .any(|reference| reference.is_updated_along(vector))
-                .then_some(Tail::Split),
+            None => {
+                let stalls = |reference: &Reference| match band.machine.has_mask_registers {
+                    true => reference.is_updated_along(vector),
+                    false => reference.writes > 0 && reference.strides[vector] == Stride::Unit,
+                };
+                band.references.iter().any(stalls).then_some(Tail::Split)
+            }
         };
         finished.extend(
             tail.map(|tail| {

@@ -2,9 +2,7 @@
 
 use super::number::{Number, Sizes};
 use crate::ir::{Poly, Sym};
-
-/// Bytes in the first two levels of a typical data cache.
-const CACHES: [f32; 2] = [48.0 * 1024.0, 1024.0 * 1024.0];
+use crate::target::Isa;
 
 #[derive(Clone, Copy)]
 pub struct Specimen {
@@ -13,6 +11,7 @@ pub struct Specimen {
     small: Option<Sym>,
     /// Its share in choosing a portfolio.
     pub weight: f32,
+    isa: Isa,
 }
 
 /// The parameter that a loop's size grows with.
@@ -21,20 +20,22 @@ fn driver(size: &Poly) -> Option<Sym> {
 }
 
 impl Specimen {
-    pub const MIDDLING: Specimen = Specimen { usual: 96.0, small: None, weight: 1.0 };
+    pub fn middling(isa: Isa) -> Specimen {
+        Specimen { usual: 96.0, small: None, weight: 1.0, isa }
+    }
 
     /// For a nest whose bands' loops have these sizes. The fewer variants, the fewer specimens.
-    pub fn spread(bands: &[Vec<Poly>], variants: usize) -> Vec<Specimen> {
+    pub fn spread(bands: &[Vec<Poly>], variants: usize, isa: Isa) -> Vec<Specimen> {
         let open = |sizes: &Vec<Poly>| sizes.iter().filter_map(driver).collect::<Vec<_>>();
         let mut drivers = bands.iter().map(open).max_by_key(Vec::len).unwrap_or_default();
-        let even = |usual| Specimen { usual, small: None, weight: 1.0 };
+        let even = |usual| Specimen { usual, ..Specimen::middling(isa) };
         let sizes: &[f32] = match (drivers.len(), variants) {
             (0, _) => &[1.0],
             (1, _) => &[2000.0, 21.0, 1e6],
             (2, 1) => &[200.0, 14.0],
             (2, _) => &[200.0, 1500.0, 29.0, 7.0],
             (3, 1) => &[96.0, 14.0],
-            (3, _) => &[96.0, 600.0, 23.0, 13.0, 7.0],
+            (3, _) => &[96.0, 900.0, 23.0, 13.0, 5.0],
             (_, 1) => &[32.0],
             _ => &[32.0, 120.0, 11.0, 6.0],
         };
@@ -46,6 +47,7 @@ impl Specimen {
                 usual: 500.0,
                 small: Some(small),
                 weight: 0.6,
+                isa,
             }));
         }
         specimens
@@ -62,6 +64,6 @@ impl Sizes for Specimen {
     }
 
     fn cache(&self, level: usize) -> Number {
-        Number::Known(CACHES[level])
+        Number::Known(1024.0 * self.isa.machine().cache_kib[level])
     }
 }

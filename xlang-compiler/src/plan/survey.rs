@@ -3,9 +3,11 @@
 use super::candidates::Candidate;
 use super::number::{Number, Sizes};
 use super::specimen::Specimen;
-use crate::ir::{Nest, Poly, Sym};
+use crate::ir::{Located, Loop, Nest, Poly, Sym, loops};
+use crate::schedule::widest_type;
+use crate::target::Isa;
 
-struct Actual<'a>(&'a [i64]);
+struct Actual<'a>(&'a [i64], Isa);
 
 impl Sizes for Actual<'_> {
     fn size(&self, poly: &Poly) -> Number {
@@ -14,11 +16,14 @@ impl Sizes for Actual<'_> {
     }
 
     fn cache(&self, level: usize) -> Number {
-        Specimen::MIDDLING.cache(level)
+        Specimen::middling(self.1).cache(level)
     }
 }
 
 /// The cycles of one run of a scheduled tree, given the value of each of its parameters.
 pub fn expected_cycles(tree: &Nest, parameters: &[i64]) -> f32 {
-    Candidate::given(tree, Vec::new()).cycles(&Actual(parameters)).value()
+    let width = |at: &Located<Loop>| at.item.form.lanes() * widest_type(&at.item.body).bytes();
+    let widest = loops(&tree.body).iter().map(width).max().unwrap_or(0);
+    let isa = if widest > Isa::Avx2.machine().vector_bytes { Isa::Avx512 } else { Isa::Avx2 };
+    Candidate::given(tree, Vec::new(), isa).cycles(&Actual(parameters, isa)).value()
 }

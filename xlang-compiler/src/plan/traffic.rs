@@ -5,8 +5,8 @@ use super::model::Model;
 use super::number::{Number, Sizes};
 use crate::target::CACHE_LINE;
 
-/// Bytes per cycle into the first and the second level.
-const BANDWIDTH: [f32; 2] = [52.0, 26.0];
+/// What is written must also be written back.
+const WRITTEN: f32 = 1.6;
 /// The share of a cache that data can count on keeping.
 const USABLE: f32 = 0.75;
 /// Prefetchers need a run of about this many bytes to get going, and short runs collide in the cache.
@@ -28,7 +28,7 @@ fn misses(model: &Model, sizes: &dyn Sizes, whole: Number) -> Number {
         passes.push((entries.clone(), footprint(model, &cover)));
     }
     let mut cycles = Number::ZERO;
-    for (cache, bandwidth) in BANDWIDTH.into_iter().enumerate() {
+    for (cache, bandwidth) in model.band.machine.bandwidth.into_iter().enumerate() {
         let room = sizes.cache(cache) * USABLE;
         // If one iteration of a loop fits, then its next one finds what they share.
         let fetched = |(entries, bytes): &(Number, Number)| entries.clone() * bytes;
@@ -84,5 +84,5 @@ fn bytes(model: &Model, reference: &Reference, cover: &[Number]) -> Number {
         }
     }
     let alone = if is_packed { size } else { CACHE_LINE as f32 };
-    runs * run.unwrap_or(Number::Known(alone))
+    runs * run.unwrap_or(Number::Known(alone)) * if reference.writes > 0 { WRITTEN } else { 1.0 }
 }
