@@ -71,6 +71,7 @@ impl Isa {
         }
     }
 
+    #[cfg(target_has_atomic = "64")]
     pub(crate) fn has_fma(self) -> bool {
         matches!(self, Isa::Avx2 | Isa::Avx512 | Isa::Neon)
     }
