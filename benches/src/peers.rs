@@ -28,11 +28,13 @@ fn with_nano_gemm([m, k, n]: [usize; 3]) -> Box<dyn Job> {
 }
 
 fn with_faer(shape: [usize; 3]) -> Box<dyn Job> {
-    let multiply = |m, k, n, a: &[f64], b: &[f64], c: &mut [f64]| {
-        let a = MatRef::from_row_major_slice(a, m, k).transpose();
-        let b = MatRef::from_row_major_slice(b, k, n).transpose();
-        let c = MatMut::from_row_major_slice_mut(c, m, n).transpose_mut();
-        matmul(c, Accum::Add, b, a, 1.0, Par::Seq);
-    };
-    product(multiply, shape)
+    product(|m, k, n, a, b, c| faer_multiply([m, k, n], a, b, c, Par::Seq), shape)
+}
+
+/// `C += A B`. The slices may be longer than the matrices.
+pub fn faer_multiply([m, k, n]: [usize; 3], a: &[f64], b: &[f64], c: &mut [f64], threads: Par) {
+    let a = MatRef::from_row_major_slice(&a[..m * k], m, k).transpose();
+    let b = MatRef::from_row_major_slice(&b[..k * n], k, n).transpose();
+    let c = MatMut::from_row_major_slice_mut(&mut c[..m * n], m, n).transpose_mut();
+    matmul(c, Accum::Add, b, a, 1.0, threads);
 }

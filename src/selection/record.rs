@@ -32,7 +32,7 @@ pub fn record(subject: &Subject, choice: usize) -> Result<Option<PathBuf>, Error
                 && origin.supersedes.contains(&old.source)
         };
         lock.sections.retain(|old, _| !is_stale(old));
-        lock.insert(section, Case { shape, threads: None }, winner(subject, choice));
+        lock.insert(section, Case { shape }, winner(subject, choice));
     })?;
     if is_new {
         force_rebuild(origin);

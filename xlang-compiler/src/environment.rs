@@ -30,6 +30,8 @@ pub struct Build {
     pub overflow_checks: bool,
     /// Whether the feature `std` is on. Without it, variants must not allocate.
     pub std: bool,
+    /// Whether the feature `rayon` is on, which threaded variants need.
+    pub rayon: bool,
     /// Whether the program may not read its environment, even if `mode` is `Off`.
     pub sealed: bool,
     /// A mistake in a variable, which the macro reports as an error.
@@ -46,6 +48,7 @@ impl Default for Build {
             pointer_width: 64,
             overflow_checks: false,
             std: true,
+            rayon: true,
             sealed: false,
             error: None,
         }
@@ -104,7 +107,8 @@ impl Build {
         let overflow_checks =
             rustc.overflow_checks.or(rustc.debug_assertions).unwrap_or(!rustc.optimised);
         let (only, std) = (Vec::new(), features.std);
-        Build { mode, arch, only, pointer_width, overflow_checks, std, sealed, error }
+        let rayon = cfg!(feature = "rayon");
+        Build { mode, arch, only, pointer_width, overflow_checks, std, rayon, sealed, error }
     }
 }
 

@@ -28,7 +28,10 @@ pub fn check(nest: Nest, request: &Request) -> syn::Result<Prepared> {
 /// # Errors
 /// As [`check`], and if even the nest as written has no code.
 pub fn compile(nest: Nest, request: &Request, build: &Build) -> syn::Result<Kernel> {
-    let prepared = check(nest, request)?;
+    let mut prepared = check(nest, request)?;
+    if request.threads {
+        crate::plan::add_pool_size(&mut prepared.nest);
+    }
     let heap = if build.std { request.heap } else { Heap::Forbidden };
     let request = &Request { heap, ..request.clone() };
     let mut compiler = Compiler {
@@ -108,7 +111,9 @@ impl Compiler<'_> {
                 .into_iter()
                 .chain(locked.into_iter().map(|one| planner.as_given(one)))
             {
-                self.add_variant(plan, isa, shape);
+                if let Some(cost) = planner.cost_with_threads(&plan) {
+                    self.add_variant(Plan { cost, ..plan }, isa, shape);
+                }
             }
         }
     }
@@ -135,7 +140,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn add_variant(&mut self, Plan { scheduled, cost }: Plan, isa: Isa, shape: &Shape) {
+    fn add_variant(&mut self, Plan { scheduled, cost, .. }: Plan, isa: Isa, shape: &Shape) {
         let is_same = |old: &Variant| {
             (old.isa, &old.shape, &old.schedule) == (isa, shape, &scheduled.schedule)
         };
@@ -150,7 +155,7 @@ impl Compiler<'_> {
                 shape: shape.clone(),
                 condition,
                 body,
-                cost,
+                cost: cost.emit(),
             });
         }
     }
@@ -177,14 +182,18 @@ fn plans(planner: &Planner, count: usize) -> Vec<Plan> {
         let finished = if space.is_exact() {
             vec![planner.as_given(start.scheduled.clone())]
         } else {
-            planner.complete(start, count.div_ceil(points))
+            planner.complete_with_threads(start, count.div_ceil(points))
         };
         for plan in finished {
             let unrolled = start
                 .innermost
                 .iter()
                 .filter_map(|&by| planner.scheduler.unroll_innermost(&plan.scheduled, by));
-            plans.extend(unrolled.map(|scheduled| Plan { scheduled, cost: plan.cost.clone() }));
+            plans.extend(unrolled.map(|scheduled| Plan {
+                scheduled,
+                cost: plan.cost.clone(),
+                ..plan
+            }));
             if start.innermost.is_empty() {
                 plans.push(plan);
             }

@@ -33,6 +33,8 @@ pub struct Request {
     pub budget: usize,
     pub shapes: Vec<Shape>,
     pub heap: Heap,
+    /// Whether variants may use the caller's pool.
+    pub threads: bool,
     /// The user's directives.
     pub space: Space,
     pub locked: Vec<Locked>,
@@ -61,6 +63,7 @@ impl Default for Request {
             budget: 16,
             shapes: Vec::new(),
             heap: Heap::Allowed,
+            threads: false,
             space: Space::default(),
             locked: Vec::new(),
         }

@@ -40,8 +40,6 @@ pub struct Section {
 pub struct Case {
     /// The sizes that were measured. Large ones stand for their bucket too.
     pub shape: Vec<(String, i64)>,
-    /// The size of the thread pool, if the winner holds only for that.
-    pub threads: Option<u32>,
 }
 
 /// What to run.

@@ -90,9 +90,6 @@ fn winner(value: &Value) -> Result<(Case, Winner), Fault> {
     sizes.sort_by_key(|(name, _)| name.span().start);
     let shape = sizes.iter().map(|(name, size)| Ok((name.get_ref().to_string(), integer(size)?)));
     let shape: Vec<_> = shape.collect::<Result<_, Fault>>()?;
-    let threads = fields.optional("threads").map(|count| {
-        u32::try_from(integer(count)?).map_err(|_| expected("a number of threads", count))
-    });
 
     let size_name = |value| {
         let name = Some(string(value)?).filter(|name| shape.iter().any(|(size, _)| size == name));
@@ -108,7 +105,7 @@ fn winner(value: &Value) -> Result<(Case, Winner), Fault> {
         Winner::Variant { schedule, isa: string(fields.required("isa")?)?, specialized }
     };
     fields.finish()?;
-    Ok((Case { shape, threads: threads.transpose()? }, winner))
+    Ok((Case { shape }, winner))
 }
 
 /// A table whose keys are ticked off as they are asked for.

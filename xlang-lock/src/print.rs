@@ -30,7 +30,6 @@ impl fmt::Display for Lock {
 fn fields(case: &Case, winner: &Winner) -> Vec<String> {
     let sizes = case.shape.iter().map(|(name, size)| format!(" {} = {size}", name.to_toml_key()));
     let mut fields = vec![format!("shape = {{{} }}", sizes.collect::<Vec<_>>().join(","))];
-    fields.extend(case.threads.map(|threads| format!("threads = {threads}")));
     match winner {
         Winner::Original => fields.push(r#"schedule = "original""#.to_owned()),
         Winner::Variant { schedule, isa, specialized } => {

@@ -21,7 +21,7 @@ fn version_1_reads_and_is_written_back_alike() {
     let shape = ["m", "k", "n"].map(|name| (name.to_owned(), 10)).to_vec();
     let schedule = "order(i, p, j), jam(i, 4), vectorize(j)".to_owned();
     let winner = Winner::Variant { schedule, isa: "avx2".into(), specialized: vec!["n".into()] };
-    assert_eq!(winners[&Case { shape, threads: None }], winner);
+    assert_eq!(winners[&Case { shape }], winner);
 }
 
 #[test]
@@ -49,9 +49,9 @@ fn any_name_survives() {
     let mut lock: Lock = VERSION_1.parse().unwrap();
     let (mut section, _) = lock.sections.pop_first().unwrap();
     section.file = "src/\"it's\"\n=======\n\\größe.rs".into();
-    let case = Case { shape: vec![("a[\"b\"].len()".into(), i64::MIN)], threads: None };
+    let case = Case { shape: vec![("a[\"b\"].len()".into(), i64::MIN)] };
     lock.insert(section.clone(), case, Winner::Original);
-    lock.insert(section, Case { shape: Vec::new(), threads: None }, Winner::Original);
+    lock.insert(section, Case { shape: Vec::new() }, Winner::Original);
     assert_eq!(lock.to_string().parse(), Ok(lock));
 }
 
@@ -62,7 +62,7 @@ fn errors_name_the_line() {
         ("types = \"f64\"", "<<<<<<< HEAD", "line 19: a merge conflict is unresolved"),
         ("types = \"f64\"", "types = 64", "line 19: expected a string"),
         ("types = \"f64\"", "", "line 15: `types` is missing"),
-        ("threads", "treads", "line 12: unknown key `treads`"),
+        ("threads = 8 }", "threads = 8 }, pool = 8", "line 12: unknown key `pool`"),
         ("m = 1,", "m = 1.5,", "line 22: expected an integer"),
         ("[\"n\"]", "[\"q\"]", "line 34: expected the name of one of the shape's sizes"),
         ("version = 1", "", "line 1: expected `version = 1`"),
@@ -86,11 +86,7 @@ fn an_update_keeps_other_entries_and_never_overwrites_what_it_cannot_read() {
     let add = |size: i64| {
         Lock::update(&path, |lock| {
             let section = lock.sections.keys().next().unwrap().clone();
-            lock.insert(
-                section,
-                Case { shape: vec![("n".into(), size)], threads: None },
-                Winner::Original,
-            );
+            lock.insert(section, Case { shape: vec![("n".into(), size)] }, Winner::Original);
         })
     };
     fs::write(&path, VERSION_1).unwrap();

@@ -45,6 +45,7 @@ attributes! {
     /// | `fp = exact`, `fused` or `fast` | The bits of the plain loop (the default); `a * b + c` may round once; sums may also be reordered. |
     /// | `types(T = [f32, f64])` | The types of a type name or a place, where the usual guesses miss. |
     /// | `pure(f, g)` | These outside functions have no side effects. |
+    /// | `threads` | Variants may use the caller's rayon pool. It needs the feature `rayon`. |
     /// | `realtime` | A call never allocates, locks or times. |
     /// | `variants = 16` | The most general variants for a nest. |
     /// | `crate = path` | Where xlang is, if it is renamed or re-exported. |
@@ -73,6 +74,7 @@ attributes! {
     /// Runs SIMD lanes along a loop: `vectorize(j)`, `vectorize(j, width = 4, tail = fold)`.
     vectorize
 
-    /// Runs a loop on several threads: `parallel(i)`.
+    /// Divides a loop among the threads of the caller's rayon pool: `parallel(i)`, `parallel(i, cyclic)`
+    /// or `parallel(i, block_cyclic(16))`. It needs the feature `rayon`.
     parallel
 }

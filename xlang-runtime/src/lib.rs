@@ -15,6 +15,8 @@ pub mod settings;
 pub mod simd;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub mod testing;
+#[cfg(feature = "rayon")]
+pub mod threads;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub mod tuner;
 pub mod views;

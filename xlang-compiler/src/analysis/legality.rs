@@ -4,7 +4,7 @@ use super::dependence::{Dependence, Dependences, Use, Variable, meeting};
 use super::pairs::{Instances, Pairs, Parameters, Part, distance};
 use super::versioning::{Tests, Versioning};
 use super::violation::{Swap, Violation};
-use super::{Condition, storage};
+use super::{Condition, storage, threads};
 use crate::ir::{Nest, Place, Poly, Stmt, Sym, Tail, loops, statements};
 use crate::request::Fp;
 
@@ -127,9 +127,12 @@ impl<'a, 'p> Search<'a, 'p> {
         let accumulate = ends.0.reduction.is_some() && ends.0.reduction == ends.1.reduction;
         let relaxed = accumulate && fp.may_reorder(source.type_of(&ends.0.place));
         let shared_lanes = accumulate && lanes_share(source, meeting.earlier);
-        if relaxed && (shared_lanes || conflict.earlier != conflict.later) {
+        let any_order = relaxed && (shared_lanes || conflict.earlier != conflict.later);
+        let has_threads = meeting.earlier.loops.iter().any(|around| around.form.parallel.is_some());
+        if any_order && !has_threads {
             return None;
         }
+        let in_parts = has_threads && accumulate && threads::share_a_sum(source, &meeting);
         for &level in &dependence.levels {
             if self.legality.is_private(ends.0, ends.1, level) {
                 continue;
@@ -137,16 +140,24 @@ impl<'a, 'p> Search<'a, 'p> {
             let mut pairs = dependence.at_level(&mut meeting, level);
             let one_statement = conflict.earlier == conflict.later;
             // Accumulations may swap, but two lanes that update one cell would lose an update.
-            let clashes = if one_statement && ends.0.writes { clashes(&pairs) } else { Vec::new() };
+            let clashes = if one_statement && ends.0.writes && !any_order {
+                clashes(&pairs)
+            } else {
+                Vec::new()
+            };
+            let races = if relaxed && in_parts { Vec::new() } else { threads::races(&pairs) };
             let inversions = if relaxed {
                 Vec::new()
             } else {
                 pairs.inversions(conflict.earlier.cmp(&conflict.later))
             };
-            let fast_would_allow = accumulate && (shared_lanes || clashes.is_empty());
-            for part in clashes.iter().chain(&inversions) {
+            let fast_would_allow = accumulate
+                && (shared_lanes || clashes.is_empty())
+                && (in_parts || races.is_empty());
+            for part in clashes.iter().chain(&inversions).chain(&races) {
                 let swap = || Swap::new(source, ends, part, self.parameters, fast_would_allow);
-                match versioning.test(source, ends, &part.system, self.parameters) {
+                let test = versioning.test(source, ends, &part.system, self.parameters);
+                match test.filter(|test| races.is_empty() || threads::leaves_work(&pairs, test)) {
                     Some(test) => {
                         self.tests.add(test, ends);
                         self.tested.get_or_insert_with(|| (conflict, swap()));

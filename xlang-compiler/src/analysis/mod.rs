@@ -21,6 +21,7 @@ mod split;
 mod storage;
 mod subscripts;
 pub mod summary;
+mod threads;
 mod versioning;
 mod violation;
 
@@ -31,4 +32,5 @@ pub use legality::Legality;
 pub use prepare::{Prepared, prepare};
 pub use specialize::specialize;
 pub use storage::assign_storage;
+pub use threads::{Divided, divided, sums};
 pub use violation::{Example, Kind, Site, Swap, Violation};

@@ -19,8 +19,10 @@ pub fn specialize(nest: &Nest, shape: &Shape) -> Nest {
         array.rows = array.rows.as_ref().map(&mut fold);
     }
     for param in nest.params.values_mut() {
-        if let ParamSource::Derived(_, left, right) = &mut param.source {
-            (*left, *right) = (fold(left), fold(right));
+        match &mut param.source {
+            ParamSource::Derived(_, left, right) => (*left, *right) = (fold(left), fold(right)),
+            ParamSource::PoolSize(surplus) => *surplus = fold(surplus),
+            ParamSource::Given => {}
         }
     }
     for last in nest.temporaries.iter_mut().flat_map(|temporary| &mut temporary.last) {
@@ -74,7 +76,7 @@ impl Values {
         for (id, param) in nest.params.iter() {
             let constant = |poly| i64::try_from(values.fold(poly)?.as_constant()?).ok();
             let derived = || match &param.source {
-                ParamSource::Given => None,
+                ParamSource::Given | ParamSource::PoolSize(_) => None,
                 ParamSource::Derived(op, left, right) => {
                     op.apply(constant(left)?, constant(right)?)
                 }

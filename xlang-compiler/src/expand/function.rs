@@ -25,9 +25,8 @@ pub fn tune(
     let errors = diagnostics.errors.len();
     let reading = Reading::new(&function, build.pointer_width, definitions, diagnostics);
     let Function { body, asked, is_marked, mut consumed, signature, .. } = function;
-    if let Some(threads) = &asked.options.threads {
-        diagnostics.warn(threads.span(), "this version of xlang plans no threaded variants");
-    }
+    let has_threads_in_order =
+        diagnostics.check(super::threads::check(&asked, &reading, build)).is_some();
     let facade = &asked.options.facade;
     let mut tuner = Tuner {
         reading: &reading,
@@ -39,7 +38,9 @@ pub fn tune(
         obstacles: reading.refusals.iter().map(|refusal| refusal.obstacle.clone()).collect(),
         diagnostics,
     };
-    reading.nests.iter().enumerate().for_each(|(number, found)| tuner.nest(number, found));
+    if has_threads_in_order {
+        reading.nests.iter().enumerate().for_each(|(number, found)| tuner.nest(number, found));
+    }
     let is_tuned = !reading.nests.is_empty();
     if (is_marked || is_tuned) && signature.constness.is_none() {
         tuner.log_obstacles();

@@ -10,6 +10,7 @@ mod reading;
 mod request;
 mod rewrite;
 mod site;
+mod threads;
 
 pub use diagnostics::Diagnostics;
 pub use reading::{Found, Reading, Refusal};

@@ -170,6 +170,7 @@ impl Found {
             budget: if guess.layout.is_unusual() { fewest } else { share.max(fewest) },
             shapes,
             heap: if options.realtime { Heap::Forbidden } else { Heap::Allowed },
+            threads: options.threads.is_some() || space.parallel().is_some(),
             space,
             ..Request::default()
         }

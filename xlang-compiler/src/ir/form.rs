@@ -1,6 +1,6 @@
 //! How a loop is to be compiled. Forms are marks on the tree; lowering spells them out.
 
-use super::ArrayId;
+use super::{ArrayId, LoopId};
 
 /// A loop with a [`LoopForm::block`] above one runs its iterations in blocks of at most that many
 /// consecutive ones. Within a block, the loops below run once, over the union of their ranges, and
@@ -19,12 +19,17 @@ pub struct LoopForm {
     /// Just before the loop, what it reads of these arrays is copied to contiguous buffers.
     pub packs: Vec<ArrayId>,
     pub prefetches: Vec<Prefetch>,
+    /// Threads divide its iterations. At most one loop above a statement has this.
+    pub parallel: Option<Distribution>,
+    /// On the outermost loops that threads run between one fork and its join: the first of them.
+    pub region: Option<LoopId>,
 }
 
 impl Default for LoopForm {
     fn default() -> Self {
         let (packs, prefetches) = (Vec::new(), Vec::new());
-        LoopForm { unroll: Unroll::By(1), jam: 1, vector: None, packs, prefetches }
+        let (vector, parallel, region) = (None, None, None);
+        LoopForm { unroll: Unroll::By(1), jam: 1, vector, packs, prefetches, parallel, region }
     }
 }
 
@@ -37,6 +42,22 @@ impl LoopForm {
     pub fn block(&self) -> u32 {
         self.jam * self.lanes()
     }
+
+    /// Whether everything in the loop runs between a fork and its join.
+    pub fn is_threaded(&self) -> bool {
+        self.parallel.is_some() || self.region.is_some()
+    }
+}
+
+/// Which iterations of a parallel loop go to one thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Distribution {
+    /// Long stretches of equal work.
+    Block,
+    /// One [`LoopForm::block`] at a time, in turn.
+    Cyclic,
+    /// So many iterations at a time, in turn.
+    BlockCyclic(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -19,7 +19,7 @@ mod ty;
 pub use contract::{approximate_functions, fuse_multiply_adds};
 pub use edit::retain_statements;
 pub use expr::{Access, BinaryOp, Expr, ExprKind, Place, UnaryOp};
-pub use form::{LoopForm, Prefetch, Tail, Unroll, Vector};
+pub use form::{Distribution, LoopForm, Prefetch, Tail, Unroll, Vector};
 pub use memo::Memo;
 pub use nest::{
     ArrayInfo, DerivedOp, FunctionInfo, InputInfo, LocalInfo, LoopInfo, Nest, ParamInfo,

@@ -21,6 +21,8 @@ pub struct Nest {
     /// Each loop that a directive joined to another, with that one. Its name lives on as an alias.
     pub joined: Vec<(LoopId, LoopId)>,
     pub temporaries: Vec<Temporary>,
+    /// The scratch arrays of which each thread has a copy, once storage is assigned.
+    pub per_thread: Vec<ArrayId>,
     pub memos: Vec<Memo>,
 }
 
@@ -38,6 +40,14 @@ pub struct Temporary {
 }
 
 impl Nest {
+    /// The parameter that is a [`ParamSource::PoolSize`], with its polynomial.
+    pub fn pool_size(&self) -> Option<(ParamId, &Poly)> {
+        self.params.iter().find_map(|(id, param)| match &param.source {
+            ParamSource::PoolSize(surplus) => Some((id, surplus)),
+            _ => None,
+        })
+    }
+
     pub fn type_of(&self, place: &Place) -> Ty {
         match place {
             Place::Element(access) => self.arrays[access.array].ty,
@@ -67,6 +77,9 @@ pub enum ParamSource {
     Given,
     /// The kernel computes it from earlier parameters. If that fails, so does the guard.
     Derived(DerivedOp, Poly, Poly),
+    /// The threads of the caller's pool, or one where this is negative: the call is then too small.
+    /// Only keys and costs use it.
+    PoolSize(Poly),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -135,6 +135,13 @@ impl Nest {
     pub fn show_marks(&self, header: &Loop) -> String {
         let form = &header.form;
         let mut marks = Vec::new();
+        marks.extend(
+            form.region.map(|first| if first == header.id { "fork" } else { "same fork" }.into()),
+        );
+        marks.extend(form.parallel.map(|distribution| match distribution {
+            super::Distribution::Block => "parallel".into(),
+            other => format!("parallel, {other}"),
+        }));
         if let Some(vector) = form.vector {
             marks.push(format!("{} lanes", vector.lanes));
             if vector.tail != Tail::Mask {

@@ -110,7 +110,7 @@ impl Entries {
                 }
                 continue;
             }
-            for (case, winner) in winners.iter().filter(|(case, _)| case.threads.is_none()) {
+            for (case, winner) in winners {
                 if self.list.iter().any(|entry| entry.cpu == section.cpu && entry.case == *case) {
                     continue;
                 }

@@ -147,6 +147,7 @@ impl<'a> Lowerer<'a> {
             .filter(|other| other.access.array == access.array)
             .partition(|other| other.access == access);
         if depends_on_data(access)
+            || same.iter().any(|u| self.belongs_to_threads(u.stmt, access, u.is_write, &u.loops))
             || same.iter().any(|found| found.loops.iter().any(|inner| mentions(access, inner.id)))
         {
             return None;

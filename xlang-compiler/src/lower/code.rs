@@ -3,7 +3,9 @@
 //! In its polynomials a `Sym::Loop` is that loop's counter, [`LANE`] is the lane of a vector, and a
 //! `Sym::Local` is the `i64` register of the same number, or its value in that lane.
 
-use crate::ir::{ArrayId, BinaryOp, FunctionId, InputId, LocalId, LoopId, Poly, Sym, Ty, UnaryOp};
+use crate::ir::{
+    ArrayId, BinaryOp, FunctionId, InputId, LocalId, LoopId, ParamId, Poly, Sym, Ty, UnaryOp,
+};
 
 pub const LANE: LoopId = LoopId(u32::MAX);
 
@@ -171,6 +173,44 @@ pub enum Shuffle {
     },
 }
 
+/// Code that threads run for the stretches of a range, and a join.
+#[derive(Clone, Debug)]
+pub struct Fork {
+    pub start: Poly,
+    pub stop: Poly,
+    /// The bounds of a stretch, in `body`.
+    pub first: ParamId,
+    pub end: ParamId,
+    /// The iterations that should stay together.
+    pub block: u32,
+    pub layout: Layout,
+    /// A pointer to what iteration zero would write, and the bytes from one iteration to the next.
+    pub written: Option<(Reg, Poly)>,
+    /// The scratch arrays of which each thread has a copy.
+    pub private: Vec<ArrayId>,
+    /// The arrays of which `body` must read no element that it does not use.
+    pub contended: Vec<ArrayId>,
+    pub sums: Vec<Sum>,
+    pub body: Vec<Inst>,
+}
+
+/// As the runtime's type of this name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Even(usize),
+    Uneven(usize),
+    Cyclic,
+}
+
+/// A variable that each piece of a fork has a part of.
+#[derive(Clone, Debug)]
+pub struct Sum {
+    pub total: Reg,
+    /// Before the fork, what each part starts as. In `combine`, a finished part.
+    pub part: Reg,
+    pub combine: Vec<Inst>,
+}
+
 #[derive(Clone, Debug)]
 pub enum Inst {
     Let(Reg, Op),
@@ -184,6 +224,7 @@ pub enum Inst {
     /// Repeats while the polynomial is at least zero.
     While(Poly, Vec<Inst>),
     If(Reg, Vec<Inst>, Vec<Inst>),
+    Fork(Box<Fork>),
     /// Keeps the backend from unrolling or vectorising the enclosing loop.
     AsScheduled,
     /// The backend must have computed this vector by here.

@@ -69,7 +69,8 @@ fn halves(size: u32) -> impl Iterator<Item = u32> {
 const SCALAR_TAIL_JAM: u32 = 4;
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn lower_loop(&mut self, target: &'a Loop) {
+    /// Declares the locals that the loop shares with the body that it stands in.
+    pub(super) fn declare_locals_around(&mut self, target: &Loop) {
         let inside = statements(&target.body);
         let tile = self.tile.clone();
         for id in inside.iter().flat_map(|stmt| mentioned_by(stmt.item)) {
@@ -77,6 +78,10 @@ impl<'a> Lowerer<'a> {
                 tile.slots.iter().for_each(|slot| _ = self.declared(id, &slot.copies[0]));
             }
         }
+    }
+
+    pub(super) fn lower_loop(&mut self, target: &'a Loop) {
+        self.declare_locals_around(target);
         let range = self.range(target);
         let entry = self.pending(&range.entry);
         let entry: Vec<_> =

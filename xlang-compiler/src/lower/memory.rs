@@ -73,6 +73,9 @@ impl Lowerer<'_> {
     /// Where an access is in bounds: wherever its statement runs for some value of each loop that it
     /// does not depend on. That is often the whole tile, even at an edge.
     pub(super) fn safe_region(&self, access: &Access, domain: &[Poly]) -> Vec<Poly> {
+        if self.is_contended(access) {
+            return domain.to_vec();
+        }
         let unused = self.tile.axes.iter().rev().filter(|axis| !mentions(access, axis.id));
         unused.fold(domain.to_vec(), |region, axis| {
             solver::project_exactly(&region, axis.id).unwrap_or(region)

@@ -16,7 +16,9 @@ mod loops;
 mod memory;
 mod normalize;
 mod pack;
+mod parallel;
 mod partials;
+mod region;
 mod shuffle;
 mod statement;
 mod tile;
@@ -42,6 +44,8 @@ pub enum Unsupported {
     Unbounded,
     /// It would take more than [`MAX_REGISTERS`] values.
     TooLarge,
+    /// Threads would have to write a value that lives in a register outside their loop.
+    Shared,
 }
 
 /// About a minute of compile time.
@@ -51,7 +55,9 @@ pub const MAX_REGISTERS: usize = 100_000;
 pub fn lower(mut nest: Nest, isa: Isa, fp: Fp) -> Result<(Nest, Program), Unsupported> {
     normalize::drop_dead(&mut nest.body);
     normalize::fit_lanes(&mut nest, isa, fp);
+    let packed = nest.arrays.len();
     pack::insert_copies(&mut nest, isa);
+    let regions = region::regions(&mut nest, packed, fp);
     let signs = nest.params.iter().filter(|(_, param)| param.sign == Sign::NonNegative);
     let mut lowerer = Lowerer {
         nest: &nest,
@@ -66,6 +72,8 @@ pub fn lower(mut nest: Nest, isa: Isa, fp: Fp) -> Result<(Nest, Program), Unsupp
         prefetches: Vec::new(),
         ranges: HashMap::new(),
         in_vector_loop: false,
+        regions: &regions,
+        region: None,
         failure: None,
     };
     lowerer.body(&nest.body);
@@ -91,6 +99,9 @@ struct Lowerer<'a> {
     prefetches: Vec<(LoopId, crate::ir::Prefetch)>,
     ranges: HashMap<LoopId, Rc<bounds::Range>>,
     in_vector_loop: bool,
+    regions: &'a HashMap<LoopId, region::Region>,
+    /// The one that is being lowered.
+    region: Option<&'a region::Region>,
     failure: Option<Unsupported>,
 }
 
@@ -104,6 +115,7 @@ impl<'a> Lowerer<'a> {
             match node {
                 _ if self.failure.is_some() => return,
                 Node::Stmt(stmt) => self.statement(stmt),
+                Node::Loop(inner) if inner.form.is_threaded() => self.lower_region(inner),
                 Node::Loop(inner) => self.lower_loop(inner),
             }
         }

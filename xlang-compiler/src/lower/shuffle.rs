@@ -13,7 +13,7 @@ use crate::target::Isa;
 pub const MAX_FIELDS: i128 = 4;
 
 pub fn group_strided(program: &mut Program, isa: Isa) {
-    group_block(&mut program.body, &program.regs, isa);
+    group_block(&mut program.body, &program.regs, isa, &[]);
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,11 +32,13 @@ struct Family {
     lanes: u32,
     /// The widest block that is transposed at once.
     most_columns: u32,
+    may_read_gaps: bool,
     /// Offset, position in the block, and register.
     members: Vec<(i128, usize, Reg)>,
 }
 
-fn group_block(block: &mut [Inst], regs: &[RegInfo], isa: Isa) {
+/// Other threads may be writing the `contended` arrays.
+fn group_block(block: &mut [Inst], regs: &[RegInfo], isa: Isa, contended: &[ArrayId]) {
     let mut open: Vec<Family> = Vec::new();
     let mut closed = Vec::new();
     for (position, inst) in block.iter_mut().enumerate() {
@@ -44,13 +46,18 @@ fn group_block(block: &mut [Inst], regs: &[RegInfo], isa: Isa) {
             Inst::Let(reg, Op::Load(memory)) => (Direction::Load, &*memory, *reg),
             Inst::Store(memory, reg) => (Direction::Store, &*memory, *reg),
             Inst::While(_, body) => {
-                group_block(body, regs, isa);
+                group_block(body, regs, isa, contended);
                 closed.append(&mut open);
                 continue;
             }
             Inst::If(_, then, otherwise) => {
-                group_block(then, regs, isa);
-                group_block(otherwise, regs, isa);
+                group_block(then, regs, isa, contended);
+                group_block(otherwise, regs, isa, contended);
+                closed.append(&mut open);
+                continue;
+            }
+            Inst::Fork(fork) => {
+                group_block(&mut fork.body, regs, isa, &fork.contended);
                 closed.append(&mut open);
                 continue;
             }
@@ -96,6 +103,7 @@ fn group_block(block: &mut [Inst], regs: &[RegInfo], isa: Isa) {
                         rows,
                         lanes,
                         most_columns: isa.machine().transposed_columns(ty).min(lanes),
+                        may_read_gaps: direction == Direction::Load && !contended.contains(&array),
                         members: vec![member],
                     });
                 }
@@ -151,8 +159,8 @@ impl Family {
         {
             let taken = offsets().take_while(|&offset| offset < fields).count();
             // A load may read the gaps, but must not start before the first record.
-            let is_whole = taken as i128 == fields
-                || self.direction == Direction::Load && self.lanes as i128 >= fields;
+            let is_whole =
+                taken as i128 == fields || self.may_read_gaps && self.lanes as i128 >= fields;
             if is_whole {
                 return (Some(Shuffle::Interleave { fields: fields as u32 }), taken);
             }

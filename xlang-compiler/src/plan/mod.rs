@@ -20,9 +20,11 @@ mod regroup;
 mod search;
 mod specimen;
 mod survey;
+mod threads;
 mod traffic;
 
 pub use survey::expected_cycles;
+pub use threads::add_pool_size;
 
 use crate::analysis::Legality;
 use crate::ir::{Nest, Node, loops};
@@ -31,7 +33,7 @@ use crate::schedule::{Directive, Schedule, Scheduled, Scheduler, Start};
 use crate::target::Isa;
 use candidates::{Builder, Candidate, Order, Sharing};
 use choice::Draft;
-use number::Unknown;
+use number::{Number, Unknown};
 use proc_macro2::TokenStream;
 use specimen::Specimen;
 
@@ -45,7 +47,9 @@ const MAX_REGROUPED_BANDS: usize = 8;
 pub struct Plan {
     pub scheduled: Scheduled,
     /// A formula over the parameters: the cycles that the model expects.
-    pub cost: TokenStream,
+    pub cost: Number,
+    /// Those for the largest specimen, or infinity if it was not priced.
+    pub at_large: f32,
 }
 
 /// What stays the same while one shape is planned for one instruction set.
@@ -58,16 +62,16 @@ pub struct Planner<'a> {
 
 /// The model's cost of the nest as written.
 pub fn plain_cost(nest: &Nest) -> TokenStream {
-    given_cost(nest, Isa::Scalar)
+    given_cost(nest, Isa::Scalar).emit()
 }
 
-fn given_cost(nest: &Nest, isa: Isa) -> TokenStream {
-    Candidate::given(nest, Vec::new(), isa).cycles(&Unknown).emit()
+fn given_cost(nest: &Nest, isa: Isa) -> Number {
+    Candidate::given(nest, Vec::new(), isa).cycles(&Unknown)
 }
 
 impl Planner<'_> {
     pub fn as_given(&self, scheduled: Scheduled) -> Plan {
-        Plan { cost: given_cost(&scheduled.nest, self.isa), scheduled }
+        Plan { cost: given_cost(&scheduled.nest, self.isa), scheduled, at_large: f32::INFINITY }
     }
 
     /// Up to `count` ways to order and mark the loops of `start`, the most useful first.
@@ -163,8 +167,9 @@ impl Planner<'_> {
             if plans.iter().all(|plan| plan.scheduled.schedule.0 != candidate.directives)
                 && let Some(scheduled) = self.scheduler.run(&Schedule(candidate.directives.clone()))
             {
+                let at_large = costs.iter().copied().fold(0.0, f32::max);
                 served.iter_mut().zip(costs).for_each(|(served, cost)| *served = served.min(cost));
-                plans.push(Plan { cost: candidate.cycles(&Unknown).emit(), scheduled });
+                plans.push(Plan { cost: candidate.cycles(&Unknown), scheduled, at_large });
             }
         }
         plans

@@ -1,7 +1,7 @@
 //! A schedule with every number chosen: what the planner makes, and what a variant is compiled from.
 
 use super::rule::{self, Rule};
-use crate::ir::{LoopId, Nest, Tail, Unroll};
+use crate::ir::{Distribution, LoopId, Nest, Tail, Unroll};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Schedule(pub Vec<Directive>);
@@ -81,6 +81,7 @@ pub enum Directive {
         within: LoopName,
         distance: u32,
     },
+    Parallel(LoopName, Distribution),
     /// Replaces each match of the rule once.
     Rewrite(Rule),
     /// Rewrites until none of the rules matches.
@@ -95,6 +96,10 @@ impl Directive {
             Directive::Repeat(rules) => rules,
             _ => &[],
         }
+    }
+
+    pub fn is_parallel(&self) -> bool {
+        matches!(self, Directive::Parallel(..))
     }
 
     /// The loops that it needs.
@@ -137,7 +142,9 @@ impl Directive {
             Rewrite(rule) => in_rule(rule),
             Repeat(rules) => rules.iter_mut().for_each(in_rule),
             Unroll(l, _) | Jam(l, _) | Stripmine(l, ..) | Shift(l, _) | Peel(l, _) => change(l),
-            Reverse(l) | Fission(l) | Memoize(l) | Vectorize { target: l, .. } => change(l),
+            Reverse(l) | Fission(l) | Parallel(l, _) | Memoize(l) | Vectorize { target: l, .. } => {
+                change(l)
+            }
             Pack { before: l, .. } | Prefetch { within: l, .. } => change(l),
             Interchange(a, b) | Fuse(a, b) | Coalesce(a, b) | Skew { target: a, outer: b, .. } => {
                 change(a);

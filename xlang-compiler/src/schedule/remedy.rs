@@ -44,6 +44,10 @@ fn changes(tree: &Nest, culprit: &Directive) -> Vec<Change> {
             changes.extend([32, 16, 8, 4, 2].map(|width| along(target.clone(), Some(width))));
             changes.extend(all.iter().rev().map(|other| along(name(other.item.id), None)));
         }
+        Directive::Parallel(_, distribution) => {
+            let along = |id| Change::Replace(Directive::Parallel(name(id), *distribution));
+            changes.extend(all.iter().map(|other| along(other.item.id)));
+        }
         Directive::Jam(target, factor) => {
             let smaller = (2..*factor.min(&9)).rev();
             changes.extend(smaller.map(|by| Change::Replace(Directive::Jam(target.clone(), by))));

@@ -65,6 +65,18 @@ impl<'a> Scheduler<'a> {
         self.attempt(&schedule.0).ok()
     }
 
+    /// Where the planner may go on from, after these directives.
+    pub fn start(&self, directives: Vec<Directive>) -> Option<Start> {
+        let tree = self.tree_after(&directives)?;
+        let scheduled = self.check(&directives, tree.clone()).ok()?;
+        Some(Start { scheduled, tree, innermost: Vec::new(), is_written_out: false })
+    }
+
+    /// The tree that further directives would apply to, legal or not.
+    pub fn tree_after(&self, directives: &[Directive]) -> Option<Nest> {
+        self.rewrite(directives).ok()
+    }
+
     /// The same variant with each innermost loop unrolled as given, and in no other way. A full
     /// unrolling passes over loops whose trip count is not constant.
     pub fn unroll_innermost(&self, variant: &Scheduled, by: Unroll) -> Option<Scheduled> {
@@ -117,7 +129,10 @@ impl<'a> Scheduler<'a> {
             apply::require_headroom(self.source, &tree).map_err(Refusal::Tree)?;
         }
         let fit = apply::new_products_fit(self.source, &tree);
-        let (nest, independent) = self.legality.legalize(tree).map_err(Refusal::Order)?;
+        let (mut nest, independent) = self.legality.legalize(tree).map_err(Refusal::Order)?;
+        if directives.iter().any(Directive::is_parallel) {
+            self.legality.mark_regions(&mut nest);
+        }
         let condition =
             Condition::all(fit.into_iter().chain([independent, apply::tables_fit(&nest)]));
         Ok(Scheduled { schedule: Schedule(directives.to_vec()), nest, condition })

@@ -6,6 +6,7 @@
 mod example;
 mod garbled;
 mod pasting;
+mod threading;
 
 use example::Context;
 use std::path::Path;
@@ -47,6 +48,8 @@ macro_rules! pages {
 pages! {
     manual_of_schedules: "../docs/schedules.md",
     manual_of_rules: "../docs/rules.md",
+    manual_of_threads: "../docs/threads.md",
+    threads: "tests/schedule/cases/threads.md",
     trees: "tests/schedule/cases/trees.md",
     spaces: "tests/schedule/cases/spaces.md",
     tables: "tests/schedule/cases/tables.md",

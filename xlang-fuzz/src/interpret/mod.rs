@@ -46,6 +46,7 @@ pub fn parameters(nest: &Nest, given: &[i64]) -> Option<Vec<i64>> {
         let evaluate = |poly: &Poly| i64::try_from(poly.evaluate(&lookup(&values))).ok();
         let value = match &info.source {
             ParamSource::Given => given[id.0 as usize],
+            ParamSource::PoolSize(_) => 1,
             ParamSource::Derived(op, left, right) => op.apply(evaluate(left)?, evaluate(right)?)?,
         };
         if value < 0 && info.sign == Sign::NonNegative {

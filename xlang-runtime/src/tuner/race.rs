@@ -46,8 +46,14 @@ impl Race {
     pub fn new(candidates: Candidates, incumbent: usize, effort: Effort) -> Race {
         let choices =
             candidates.variants().chain(candidates.contains(ORIGINAL).then_some(ORIGINAL));
-        let time = |choice| f64::from(candidates.call.cycles(choice)) / CYCLES_PER_NANOSECOND;
-        Race::between(choices.map(|choice| (choice, time(choice))).collect(), incumbent, effort)
+        let priced = choices.map(|choice| (choice, candidates.call.cycles(choice)));
+        // The highest price rules out threads for a call that is too small for them.
+        let open = priced.filter(|&(choice, cycles)| {
+            cycles < f32::MAX || [incumbent, ORIGINAL].contains(&choice)
+        });
+        let times =
+            open.map(|(choice, cycles)| (choice, f64::from(cycles) / CYCLES_PER_NANOSECOND));
+        Race::between(times.collect(), incumbent, effort)
     }
 
     /// `expected` holds each choice with the model's time for it.

@@ -39,9 +39,13 @@ pub fn expand(
         Variable::Local(local) => nest.locals[local].ty,
         Variable::Array(array) => nest.arrays[array].ty,
     };
+    let mut reusing =
+        users[0].loops[..group.scope.len()].iter().take_while(|l| l.form.block() == 1);
+    let is_per_thread = reusing.any(|around| around.form.is_threaded());
     let len = axes.iter().fold(Poly::constant(1), |len, axis| len * &axis.extent);
     let storage = Storage::Scratch { depth: 0 };
     let buffer = nest.arrays.push(ArrayInfo { name: name.clone(), ty, storage, len, rows: None });
+    nest.per_thread.extend(is_per_thread.then_some(buffer));
     let mut computable = true;
     let mut flat = flat.into_iter();
     change_users(nest, &group.users, |stmt| {

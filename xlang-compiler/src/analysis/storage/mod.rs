@@ -14,7 +14,8 @@ use super::{Violation, solver};
 use crate::ir::{
     LocalId, Located, Nest, Place, Poly, Stmt, Storage, Sym, retain_statements, statements,
 };
-use lifetime::Group;
+pub(super) use lifetime::Group;
+pub(super) use temporary::mixed_users;
 
 /// Rewrites a source nest, or a tree that has passed the legality check, so that each local may be
 /// one register for each jammed copy and lane, declared in the innermost loop around all its uses.

@@ -4,7 +4,7 @@ use super::change_users;
 use super::lifetime::Group;
 use crate::analysis::dependence::Variable;
 use crate::analysis::pairs::{Instances, Pairs, Parameters};
-use crate::analysis::{Violation, solver};
+use crate::analysis::{Violation, solver, threads};
 use crate::ir::{
     ArrayInfo, Effect, Expr, LocalInfo, Located, Loop, LoopForm, LoopId, Nest, Node, Place, Poly,
     Quotient, Stmt, Storage, Temporary, find_loop_mut, statements,
@@ -14,11 +14,7 @@ use crate::ir::{
 pub fn privatize(nest: &mut Nest, temporary: &Temporary) -> Result<(), Violation> {
     let shared = Variable::Array(temporary.array);
     let all = statements(&nest.body);
-    let is_user = |stmt: &Stmt| temporary.users.contains(&stmt.id) && shared.is_used_by(stmt);
-    let users: Vec<_> = (0..all.len()).filter(|&at| is_user(all[at].item)).collect();
-    if !is_mixed(nest, &all, &users, temporary.depth) {
-        return Ok(());
-    }
+    let Some(users) = mixed_users(nest, &all, temporary) else { return Ok(()) };
     let info = nest.arrays[temporary.array].clone();
     let span = nest.stmts[temporary.users[0]].span;
     let refusal = Violation::Storage { name: info.name.clone(), span };
@@ -69,6 +65,18 @@ pub fn privatize(nest: &mut Nest, temporary: &Temporary) -> Result<(), Violation
     Ok(())
 }
 
+/// The positions of the temporary's users, if the tree gives its iterations copies.
+pub fn mixed_users(
+    nest: &Nest,
+    all: &[Located<Stmt>],
+    temporary: &Temporary,
+) -> Option<Vec<usize>> {
+    let shared = Variable::Array(temporary.array);
+    let is_user = |stmt: &Stmt| temporary.users.contains(&stmt.id) && shared.is_used_by(stmt);
+    let users: Vec<_> = (0..all.len()).filter(|&at| is_user(all[at].item)).collect();
+    is_mixed(nest, all, &users, temporary.depth).then_some(users)
+}
+
 /// Whether some use may run before a use from an earlier iteration of the first `depth` loops.
 fn is_mixed(nest: &Nest, all: &[Located<Stmt>], users: &[usize], depth: usize) -> bool {
     let parameters = Parameters::default();
@@ -82,7 +90,9 @@ fn is_mixed(nest: &Nest, all: &[Located<Stmt>], users: &[usize], depth: usize) -
             ordered.at_least(&pairs.origin_distance(level), 1);
             let has_lanes =
                 a_at == b_at && a.loops.iter().any(|around| around.form.vector.is_some());
-            !ordered.inversions(a_at.cmp(b_at)).is_empty() || (has_lanes && ordered.exist())
+            !threads::races(&ordered).is_empty()
+                || !ordered.inversions(a_at.cmp(b_at)).is_empty()
+                || (has_lanes && ordered.exist())
         })
     };
     users.iter().any(|a| users.iter().any(|b| swaps(a, b)))

@@ -3,6 +3,7 @@
 //! A key holds its case and the truth of each of that case's conditions exactly. That is what lets
 //! the runtime remember a choice without ever running a variant where it does not apply.
 
+use super::pool;
 use super::signature::{Signature, parameters_in, sources};
 use crate::analysis::Condition;
 use crate::codegen::condition;
@@ -62,7 +63,7 @@ impl<'a> Cases<'a> {
             sources(&kernel.nest, tested)
                 .iter()
                 .chain(&signature.sizes)
-                .all(|&id| case.value(id).is_some())
+                .all(|&id| case.value(id).is_some() || pool::is_one(&kernel.nest, id, case.shape))
         };
         let mut list: Vec<_> = Cases::shapes(kernel).into_iter().map(|shape| case(shape)).collect();
         // Where shapes overlap, the one that fixes more is taken.

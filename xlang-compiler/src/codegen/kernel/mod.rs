@@ -4,6 +4,7 @@ mod cases;
 mod choices;
 mod description;
 mod guard;
+mod pool;
 mod signature;
 #[cfg(test)]
 mod tests;
@@ -160,7 +161,7 @@ fn target_predicate(build: &Build) -> TokenStream {
 /// The fast path: a few compares, one atomic load and an indirect call.
 fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
     let given = signature.declare(&signature.given);
-    let derived = super::condition::derive(&kernel.nest);
+    let (derived, pool) = (super::condition::derive(&kernel.nest), pool::bind(&kernel.nest));
     let (passed, all) = (signature.pass(&signature.passed), signature.pass(&signature.all));
     let parameters = signature.names(&signature.all);
     let matched = signature.names(&cases.matched);
@@ -198,6 +199,7 @@ fn run(kernel: &Kernel, signature: &Signature, cases: &Cases) -> TokenStream {
         #[inline]
         pub unsafe fn run(#given) -> bool {
             #derived
+            #pool
             let key = match (#(#matched,)*) { #(#arms)* };
             unsafe { decide(key, #all) }
         }

@@ -56,12 +56,15 @@ impl<'a> Signature<'a> {
             .for_each(|variant| consulted.extend(parameters_in(&variant.condition)));
         consulted.extend(nest.params.ids().flat_map(|id| operands(nest, id)));
 
-        let rest: Vec<_> = nest.params.ids().filter(|id| !sizes.contains(id)).collect();
+        let pool = nest.pool_size().map(|(id, _)| id);
+        let rest: Vec<_> =
+            nest.params.ids().filter(|&id| !sizes.contains(&id) && Some(id) != pool).collect();
         let mut sizes = Vec::from_iter(sizes);
         sizes.sort_by_key(|&id| {
             let root = nest.params[id].name.split(['.', '[']).next();
             arguments.iter().position(|name| Some(name.as_str()) == root).unwrap_or(usize::MAX)
         });
+        sizes.extend(pool);
         let given =
             nest.params.ids().filter(|&id| nest.params[id].source == ParamSource::Given).collect();
         let all = [sizes.as_slice(), &rest].concat();
@@ -163,7 +166,7 @@ pub fn parameters_in(condition: &Condition) -> Vec<ParamId> {
 
 fn operands(nest: &Nest, id: ParamId) -> Vec<ParamId> {
     match &nest.params[id].source {
-        ParamSource::Given => Vec::new(),
+        ParamSource::Given | ParamSource::PoolSize(_) => Vec::new(),
         ParamSource::Derived(_, left, right) => {
             parameters_of(left).chain(parameters_of(right)).collect()
         }

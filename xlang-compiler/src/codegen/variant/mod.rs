@@ -6,6 +6,7 @@ mod comparisons;
 mod indices;
 mod memory;
 mod operations;
+mod threads;
 
 use super::names;
 use crate::environment::Build;
@@ -28,7 +29,7 @@ pub fn emit(
     heap: Heap,
     build: &Build,
 ) -> Option<TokenStream> {
-    let buffers = buffers::allocate(nest, heap)?;
+    let (buffers, threads) = (buffers::allocate(nest, heap)?, threads::prepare(nest));
     let mut printer = Printer {
         nest,
         program,
@@ -57,7 +58,7 @@ pub fn emit(
             quote!(type #alias = Low<#register<#lane>, #lanes>;)
         }
     });
-    Some(quote!({ use rt::simd::*; #(#aliases)* #buffers #code }))
+    Some(quote!({ use rt::simd::*; #(#aliases)* #buffers #threads #code }))
 }
 
 struct Printer<'a> {
@@ -154,6 +155,7 @@ impl Printer<'_> {
                 let (then, condition) = (self.block(then), self.reg(*condition));
                 quote!(if #condition { #then } #otherwise)
             }
+            Inst::Fork(fork) => self.fork(fork),
             Inst::AsScheduled => quote!(as_scheduled();),
             Inst::Settle(reg) => {
                 let name = self.reg(*reg);

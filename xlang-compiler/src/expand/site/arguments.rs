@@ -231,7 +231,7 @@ impl Attempt<'_> {
                     DerivedOp::Max => quote!(::core::cmp::max(#one, #other)),
                 }
             }
-            (ParamSource::Given, given) => {
+            (ParamSource::Given | ParamSource::PoolSize(_), given) => {
                 given.map(|&(_, given)| self.given(given)).unwrap_or_default()
             }
         }

@@ -123,7 +123,9 @@ impl Rectangle {
         let flat = edit::get_mut(nest, self.outer);
         if form != LoopForm::default() {
             if flat.form != LoopForm::default() {
-                misfit!("both loops are unrolled, vectorised or packed; coalesce them first");
+                misfit!(
+                    "both loops are unrolled, vectorised, packed or threaded; coalesce them first"
+                );
             }
             flat.form = form;
         }

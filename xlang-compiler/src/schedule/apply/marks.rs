@@ -2,7 +2,8 @@
 
 use super::{Applied, ApplyError, bounds, edit, misfit, names};
 use crate::ir::{
-    ArrayId, Loop, LoopId, Nest, Node, Prefetch, Tail, Ty, Unroll, Vector, loops, statements,
+    ArrayId, Distribution, Loop, LoopForm, LoopId, Nest, Node, Prefetch, Tail, Ty, Unroll, Vector,
+    loops, statements,
 };
 use crate::schedule::LoopName;
 use crate::target::Isa;
@@ -81,17 +82,36 @@ pub fn widest_type(nodes: &[Node]) -> Ty {
 }
 
 fn require_one_vector_loop(nest: &Nest) -> Applied {
-    for inner in loops(&nest.body).iter().filter(|found| found.item.form.vector.is_some()) {
-        if let Some(outer) = inner.loops.iter().find(|outer| outer.form.vector.is_some()) {
-            misfit!(
-                "lanes run along one loop, but `{}` is inside `{}` and both are vectorised\n\
-                 help: `jam` one of them, or `coalesce` the two",
-                LoopName::of(nest, inner.item.id),
-                LoopName::of(nest, outer.id)
-            );
-        }
+    if let Some([outer, inner]) = nested(nest, |form| form.vector.is_some()) {
+        misfit!(
+            "lanes run along one loop, but `{inner}` is inside `{outer}` and both are vectorised\n\
+             help: `jam` one of them, or `coalesce` the two"
+        );
     }
     Ok(())
+}
+
+pub fn parallel(nest: &mut Nest, id: LoopId, distribution: Distribution) -> Applied {
+    edit::get_mut(nest, id).form.parallel = Some(distribution);
+    require_one_parallel_loop(nest)
+}
+
+fn require_one_parallel_loop(nest: &Nest) -> Applied {
+    if let Some([outer, inner]) = nested(nest, |form| form.parallel.is_some()) {
+        misfit!(
+            "threads divide one loop, but `{inner}` is inside `{outer}` and both are parallel\n\
+             help: keep one of them, or `coalesce` the two"
+        );
+    }
+    Ok(())
+}
+
+/// A marked loop, and another inside it.
+fn nested(nest: &Nest, is_marked: fn(&LoopForm) -> bool) -> Option<[LoopName; 2]> {
+    loops(&nest.body).iter().filter(|found| is_marked(&found.item.form)).find_map(|inner| {
+        let outer = inner.loops.iter().find(|outer| is_marked(&outer.form))?;
+        Some([outer.id, inner.item.id].map(|id| LoopName::of(nest, id)))
+    })
 }
 
 pub fn pack(nest: &mut Nest, array: &str, before: &LoopName) -> Applied {
@@ -155,5 +175,6 @@ pub fn verify(nest: &Nest) -> Applied {
         Ok(())
     }
     require_one_vector_loop(nest)?;
+    require_one_parallel_loop(nest)?;
     descend(nest, &nest.body, 1)
 }

@@ -99,6 +99,9 @@ pub fn apply(nest: &mut Nest, directive: &Directive, isa: Isa) -> Result<(), App
             for_each(nest, target, |nest, l| marks::vectorize(nest, l, *width, *tail, isa))
         }
         Directive::Memoize(name) => memoize::memoize(nest, name, isa),
+        Directive::Parallel(name, distribution) => {
+            for_each(nest, name, |nest, l| marks::parallel(nest, l, *distribution))
+        }
         Directive::Pack { array, before } => marks::pack(nest, array, before),
         Directive::Prefetch { array, within, distance } => {
             marks::prefetch(nest, array, within, *distance)

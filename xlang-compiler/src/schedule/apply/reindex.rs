@@ -26,6 +26,7 @@ pub fn stripmine(nest: &mut Nest, id: LoopId, size: u32, inner_name: String) -> 
     });
     // The other marks are about consecutive iterations, which the inner loop now runs.
     target.form.packs = std::mem::take(&mut form.packs);
+    target.form.parallel = form.parallel.take();
     target.body = vec![Node::Loop(Loop { id: inner, form, body })];
     edit::require_moderate(&mut target.body)?;
     edit::require_small(&nest.body)

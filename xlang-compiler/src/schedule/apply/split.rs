@@ -100,7 +100,9 @@ fn join(nest: &mut Nest, host: LoopId, guest: LoopId) -> Applied {
     let plain = LoopForm::default();
     if *host_form != plain && *guest_form != plain && host_form != guest_form {
         let (host, guest) = (LoopName::of(nest, host), LoopName::of(nest, guest));
-        misfit!("`{host}` and `{guest}` are unrolled or vectorised differently; fuse them first");
+        misfit!(
+            "`{host}` and `{guest}` are unrolled, vectorised or threaded differently; fuse them first"
+        );
     }
     let form = if *host_form == plain { guest_form } else { host_form }.clone();
     let mut guest_body = edit::hollow(edit::get_mut(nest, guest)).body;

@@ -2,7 +2,7 @@
 
 use crate::ir::{LoopId, Nest, Node, find_loop};
 use crate::schedule::LoopName;
-use crate::schedule::text::{Argument, Call, directive_names, idents};
+use crate::schedule::text::{Argument, Call, directive_names, idents, is_word};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
@@ -24,7 +24,7 @@ impl Attribute {
 
 /// Whether an attribute of this name belongs to the schedule language.
 pub fn is_directive(name: &str) -> bool {
-    matches!(name, "schedule" | "parallel") || directive_names().any(|known| known == name)
+    name == "schedule" || directive_names().any(|known| known == name)
 }
 
 /// Fills in the loop that a call on that loop leaves out. A call that names its loops stays as it is.
@@ -49,7 +49,15 @@ pub fn name_the_loop(call: &mut Call, nest: &Nest, id: LoopId) -> syn::Result<()
             None
         }
         ("vectorize", _) => arguments.iter().all(|it| it.as_setting().is_some()).then_some(0),
-        ("reverse" | "fission" | "memoize", 0) | ("stripmine" | "skew", 2) => Some(0),
+        ("parallel", 1) => {
+            let words = ["block", "cyclic", "block_cyclic"];
+            arguments[0]
+                .0
+                .first()
+                .is_some_and(|first| words.iter().any(|word| is_word(first, word)))
+                .then_some(0)
+        }
+        ("reverse" | "fission" | "memoize" | "parallel", 0) | ("stripmine" | "skew", 2) => Some(0),
         ("unroll" | "jam" | "shift" | "peel" | "interchange" | "fuse" | "coalesce", 1) => Some(0),
         ("pack", 1) | ("prefetch", 2) => Some(1),
         _ => None,

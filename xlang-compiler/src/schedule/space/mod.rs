@@ -85,6 +85,12 @@ impl Space {
         self.asked == Asked::AsWritten
     }
 
+    /// Where its first `parallel` is written, if it has one.
+    pub fn parallel(&self) -> Option<Span> {
+        let mut steps = self.candidates.iter().flat_map(|one| &one.steps);
+        steps.find(|step| step.action.is_parallel()).map(|step| step.extent.0)
+    }
+
     /// Whether no directive applies to the nest.
     pub fn is_empty(&self) -> bool {
         self.candidates.iter().all(|one| one.steps.is_empty() && one.innermost.is_none())

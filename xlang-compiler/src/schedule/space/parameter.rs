@@ -1,7 +1,7 @@
 //! The parameters of a schedule, their `where` constraints, and the values that satisfy them.
 
 use super::{MAX_SCHEDULES, too_many};
-use crate::schedule::text::{Argument, Extent, Values, evaluate, idents, is_punct, is_word};
+use crate::schedule::text::{Argument, Call, Extent, Values, evaluate, idents, is_punct, is_word};
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{BinOp, Error, Expr, RangeLimits, Result};
@@ -79,6 +79,13 @@ impl Parameters {
     /// Takes in a parameter that an argument declares in place, and leaves its name there. A bare
     /// list or range is a parameter with no name.
     pub fn hoist(&mut self, argument: &mut Argument) -> Result<()> {
+        if let Ok(mut call) = Call::parse(argument)
+            && call.name == "block_cyclic"
+        {
+            call.arguments.iter_mut().try_for_each(|size| self.hoist(size))?;
+            *argument = call.to_argument();
+            return Ok(());
+        }
         let start = argument.as_setting().map_or(0, |(key, _)| key.0.len() + 1);
         let value = Argument(argument.0.split_off(start));
         let is_set = matches!(&value.0[..], [TokenTree::Group(g)] if g.delimiter() == Delimiter::Bracket)

@@ -1,7 +1,7 @@
 //! Schedules as text, in the form in which they parse.
 
 use super::IDENTITY;
-use crate::ir::{Tail, Unroll};
+use crate::ir::{Distribution, Tail, Unroll};
 use crate::schedule::{Directive, LoopName, Schedule};
 use std::fmt::{Display, Formatter, Result};
 
@@ -22,6 +22,16 @@ impl Display for LoopName {
             LoopName::Variable(name, None) => out.write_str(name),
             LoopName::Variable(name, Some(number)) => write!(out, "{name}.{number}"),
             LoopName::Label(label) => write!(out, "'{label}"),
+        }
+    }
+}
+
+impl Display for Distribution {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        match self {
+            Distribution::Block => out.write_str("block"),
+            Distribution::Cyclic => out.write_str("cyclic"),
+            Distribution::BlockCyclic(size) => write!(out, "block_cyclic({size})"),
         }
     }
 }
@@ -64,6 +74,8 @@ impl Display for Directive {
             Directive::Prefetch { array, within, distance } => {
                 write!(out, "prefetch({array}, {within}, {distance})")
             }
+            Directive::Parallel(l, Distribution::Block) => write!(out, "parallel({l})"),
+            Directive::Parallel(l, distribution) => write!(out, "parallel({l}, {distribution})"),
             Directive::Rewrite(rule) => rule.fmt(out),
             Directive::Repeat(rules) => write!(out, "repeat({})", list(rules)),
         }

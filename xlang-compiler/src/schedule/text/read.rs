@@ -3,7 +3,7 @@
 use super::print::list;
 use super::rule::read_rule;
 use super::{Argument, Call, Values, evaluate};
-use crate::ir::{Tail, Unroll};
+use crate::ir::{Distribution, Tail, Unroll};
 use crate::schedule::Directive;
 use crate::schedule::apply::MAX_COPIES;
 use quote::ToTokens;
@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 const MAX_NUMBER: i64 = 1 << 20;
 
 /// Every directive, as an example of its arguments.
-const USAGES: [&str; 20] = [
+const USAGES: [&str; 21] = [
     "unroll(j, 4)",
     "jam(i, 4)",
     "stripmine(i, 32, ii)",
@@ -32,6 +32,7 @@ const USAGES: [&str; 20] = [
     "memoize(i)",
     "pack(b, i)",
     "prefetch(b, i, 8)",
+    "parallel(i, block_cyclic(16))",
     "rewrite(for i in LO..HI { BODY } => ..)",
     "repeat(rewrite(..))",
 ];
@@ -133,10 +134,23 @@ pub fn read_directive(call: &Call, values: &Values) -> syn::Result<Directive> {
             });
             Directive::Repeat(rules.collect::<syn::Result<_>>()?)
         }
-        ("parallel", _) => {
-            return Err(call
-                .extent
-                .error("xlang makes no threaded variants, so `parallel` cannot be used"));
+        ("parallel", [l]) => Directive::Parallel(l.loop_name()?, Distribution::Block),
+        ("parallel", [l, how]) => {
+            let distribution = match Call::parse(how) {
+                _ if how.is_word("block") => Distribution::Block,
+                _ if how.is_word("cyclic") => Distribution::Cyclic,
+                Ok(Call { name, arguments, .. })
+                    if name == "block_cyclic" && arguments.len() == 1 =>
+                {
+                    Distribution::BlockCyclic(positive(&arguments[0], "a block size")?)
+                }
+                _ => {
+                    return Err(
+                        how.error("a distribution is `block`, `cyclic` or `block_cyclic(n)`")
+                    );
+                }
+            };
+            Directive::Parallel(l.loop_name()?, distribution)
         }
         _ => return Err(misuse(call)),
     })
