@@ -31,6 +31,8 @@ impl Link {
     pub const fn new() -> Link {
         Link
     }
+
+    pub fn watch(&self) {}
 }
 
 // Cargo may turn `std` on for the macro alone, when a build script uses xlang too.

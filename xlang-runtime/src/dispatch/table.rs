@@ -14,14 +14,18 @@ const WINDOW: usize = 8;
 pub struct Entry {
     pub(super) word: AtomicU64,
     pub(crate) phase: AtomicU8,
-    /// How often tuning on copies was tried and gave no answer.
+    /// How often tuning on copies was tried and gave no answer. In an audit, its calls left.
     #[cfg(feature = "std")]
     pub(crate) attempts: AtomicU8,
-    /// Calls so far, counted up to `patience`.
+    /// Calls so far, counted up to `patience`. In an audit, those that the caller's loop won.
     pub(crate) calls: AtomicU16,
     /// The number of calls that make the shape hot.
     #[cfg(feature = "std")]
     pub(crate) patience: AtomicU16,
+    /// The winner's nanoseconds for each cycle that the model gives the plain loop: a positive
+    /// `f32` without its last 15 bits.
+    #[cfg(feature = "std")]
+    pub(crate) pace: AtomicU16,
 }
 
 impl Entry {
@@ -35,6 +39,8 @@ impl Entry {
             calls: AtomicU16::new(0),
             #[cfg(feature = "std")]
             patience: AtomicU16::new(0),
+            #[cfg(feature = "std")]
+            pace: AtomicU16::new(0),
         }
     }
 

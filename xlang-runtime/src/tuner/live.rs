@@ -55,7 +55,7 @@ pub fn step(candidates: Candidates, incumbent: usize) -> (bool, Option<Winner>) 
         trial.race.record(ran.then(|| stopwatch.nanoseconds() * trial.first_cost / cost));
     }
     if trial.race.next().is_none() {
-        return (ran, trial.race.winner());
+        return (ran, trial.race.scaled_winner(cost / trial.first_cost));
     }
     let mut trials = trials();
     if trials.len() == MOST_RACES {

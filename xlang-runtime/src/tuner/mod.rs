@@ -2,9 +2,10 @@
 //!
 //! A new shape starts on the cache's winner, the lock's, or the model's choice. Its calls are
 //! counted until it is hot. Short calls are then timed in a `rehearsal`, on copies, and long ones
-//! `live`. The winner is published, and later calls no longer come here. One thread at a time works
-//! on a shape; the others take its current choice and do not wait.
+//! `live`. After an `audit`, if its lead is narrow, the winner is published, and later calls no longer
+//! come here. One thread at a time works on a shape; the others take its current choice.
 
+mod audit;
 pub(crate) mod cache;
 pub(crate) mod clock;
 mod fallback;
@@ -25,6 +26,7 @@ use crate::decision::{Basis, Decision};
 use crate::dispatch::{Call, Candidates, Entry, Kernel, ORIGINAL};
 use crate::settings::{Pin, Settings, Tune};
 use crate::testing;
+use audit::Data;
 use clock::Stopwatch;
 use race::{CYCLES_PER_NANOSECOND, Winner};
 use registry::{Epoch, Scopes};
@@ -115,8 +117,15 @@ pub(crate) fn pinned(
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Untuned,
+    Audited,
     Settled,
     Claimed,
+}
+
+impl Phase {
+    fn of(number: u8) -> Phase {
+        [Phase::Untuned, Phase::Audited, Phase::Settled, Phase::Claimed][usize::from(number)]
+    }
 }
 
 /// The right to change an entry. It ends with the call, even if that panics.
@@ -127,12 +136,8 @@ struct Claim {
 
 impl Claim {
     fn take(entry: &'static Entry) -> Option<Claim> {
-        let leaves = match entry.phase.swap(Phase::Claimed as u8, Acquire) {
-            phase if phase == Phase::Claimed as u8 => return None,
-            phase if phase == Phase::Settled as u8 => Phase::Settled,
-            _ => Phase::Untuned,
-        };
-        Some(Claim { entry, leaves })
+        let leaves = Phase::of(entry.phase.swap(Phase::Claimed as u8, Acquire));
+        (leaves != Phase::Claimed).then(|| Claim { entry, leaves })
     }
 }
 
@@ -189,9 +194,8 @@ impl Shape<'_> {
 
     fn later_call(&self, choice: usize) -> bool {
         let (entry, key) = (self.entry, self.call.key);
-        let settled = entry.phase.load(Acquire) == Phase::Settled as u8;
-        let phase = if settled { Phase::Settled } else { Phase::Untuned };
-        if settled || self.settings.tune == Tune::Off {
+        let phase = Phase::of(entry.phase.load(Acquire));
+        if phase == Phase::Settled || self.settings.tune == Tune::Off {
             if self.may_publish(phase) {
                 self.epoch.write(self.call.kernel, || {
                     if self.may_publish(phase) {
@@ -201,13 +205,17 @@ impl Shape<'_> {
             }
             return self.call.run(choice);
         }
+        if phase == Phase::Audited {
+            return self.audit(choice, Data::Other);
+        }
         // Threads may lose each other's counts, which only delays tuning.
         let calls = entry.calls.load(Relaxed);
         if self.settings.tune == Tune::Auto && calls < entry.patience.load(Relaxed) {
             entry.calls.store(calls + 1, Relaxed);
             return self.call.run(choice);
         }
-        let unchanged = |claim: &Claim| claim.leaves == phase && entry.choice(key) == Some(choice);
+        let unchanged =
+            |claim: &Claim| claim.leaves == Phase::Untuned && entry.choice(key) == Some(choice);
         match Claim::take(entry).filter(unchanged) {
             Some(claim) => self.tune(claim, choice, None),
             None => self.call.run(choice),
@@ -216,7 +224,7 @@ impl Shape<'_> {
 
     /// Makes the call, and takes the shape as far towards its winner as the policy allows.
     /// `unannounced` is made known only if no winner takes its place at once.
-    fn tune(&self, mut claim: Claim, incumbent: usize, unannounced: Option<&Decision>) -> bool {
+    fn tune(&self, claim: Claim, incumbent: usize, unannounced: Option<&Decision>) -> bool {
         let attempts = self.entry.attempts.load(Relaxed);
         let eager = self.settings.tune == Tune::Eager;
         let may_be_short =
@@ -229,36 +237,39 @@ impl Shape<'_> {
             .store(if rehearsal.is_some() { attempts + 1 } else { ATTEMPTS }, Relaxed);
 
         let (ran, winner) = match rehearsal {
-            Some(rehearsal) if eager => {
-                let winner = rehearsal.run(incumbent);
-                (self.call.run(winner.as_ref().map_or(incumbent, |winner| winner.choice)), winner)
-            }
+            Some(rehearsal) if eager => (None, rehearsal.run(incumbent)),
             // The model may be far out, so it is the real call that shows whether calls are short.
             Some(rehearsal) => {
                 let stopwatch = Stopwatch::start();
                 let ran = (self.call.invoke)(incumbent, self.call.operands, 1);
                 let short = ran && stopwatch.nanoseconds() < SHORT;
-                (ran, short.then(|| rehearsal.run(incumbent)).flatten())
+                (Some(ran), short.then(|| rehearsal.run(incumbent)).flatten())
             }
-            None => live::step(self.candidates, incumbent),
+            None => {
+                let (ran, winner) = live::step(self.candidates, incumbent);
+                (Some(ran), winner)
+            }
         };
-        match (winner, unannounced) {
-            (Some(Winner { choice, basis }), _) => {
-                // What was timed is what runs, unless a lock knows that the caller's own loop is best.
-                let is_copy = choice == ORIGINAL && incumbent != ORIGINAL;
-                let choice = if is_copy { self.call.kernel.unchecked() } else { choice };
-                claim.leaves = Phase::Settled;
-                self.remember(choice, Phase::Settled);
-                drop(claim);
-                let note =
-                    self.settings.cache.then(|| cache::keep(self.candidates, choice)).flatten();
-                let decision = Decision::new(self.call, choice, basis);
-                self.settings.announce(&Decision { note: note.as_deref(), ..decision });
-            }
-            (None, Some(decision)) => self.settings.announce(decision),
-            (None, None) => {}
-        }
-        ran
+        let Some(Winner { choice, basis }) = winner else {
+            drop(claim);
+            unannounced.inspect(|decision| self.settings.announce(decision));
+            return ran.unwrap_or_else(|| self.call.run(incumbent));
+        };
+        // What was timed is what runs, unless a lock knows that the caller's own loop is best.
+        let is_copy = choice == ORIGINAL && incumbent != ORIGINAL;
+        let choice = if is_copy { self.call.kernel.unchecked() } else { choice };
+        self.crown(claim, choice, basis);
+        ran.unwrap_or_else(|| self.audit(choice, Data::Same))
+    }
+
+    /// Remembers a winner, here and in the cache, and makes it known.
+    fn crown(&self, mut claim: Claim, choice: usize, basis: Basis) {
+        claim.leaves = self.prepare_audit(choice, basis);
+        self.remember(choice, claim.leaves);
+        drop(claim);
+        let note = self.settings.cache.then(|| cache::keep(self.candidates, choice)).flatten();
+        let decision = Decision::new(self.call, choice, basis);
+        self.settings.announce(&Decision { note: note.as_deref(), ..decision });
     }
 
     fn remember(&self, choice: usize, phase: Phase) {

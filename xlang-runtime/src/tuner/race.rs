@@ -113,11 +113,17 @@ impl Race {
 
     /// The best so far, if anything has run.
     pub fn winner(&self) -> Option<Winner> {
+        self.scaled_winner(1.0)
+    }
+
+    /// The same, with its times for a call of `scale` times the size.
+    pub fn scaled_winner(&self, scale: f64) -> Option<Winner> {
         let bar = self.leading_time() * self.effort.tie;
         let incumbent = self.runners.first().filter(|runner| runner.least <= bar);
         let best = incumbent.or(self.runners.iter().min_by(|a, b| a.least.total_cmp(&b.least)));
         let best = best.filter(|runner| runner.least.is_finite())?;
-        let basis = Basis::Tuned { nanoseconds: best.least, original: self.original_time() };
+        let original = self.original_time().map(|time| time * scale);
+        let basis = Basis::Tuned { nanoseconds: best.least * scale, original };
         Some(Winner { choice: best.choice, basis })
     }
 

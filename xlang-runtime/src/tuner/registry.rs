@@ -18,12 +18,15 @@ pub struct Link {
     written: AtomicBool,
     /// How many new shapes it has met, counted as far as that matters.
     pub(super) shapes: AtomicU32,
+    /// How many threads are timing the caller's own loop.
+    pub(super) audits: AtomicU32,
 }
 
 impl Link {
     pub const fn new() -> Link {
         let (listed, written) = (AtomicBool::new(false), AtomicBool::new(false));
-        Link { next: AtomicPtr::new(null_mut()), listed, written, shapes: AtomicU32::new(0) }
+        let (shapes, audits) = (AtomicU32::new(0), AtomicU32::new(0));
+        Link { next: AtomicPtr::new(null_mut()), listed, written, shapes, audits }
     }
 }
 

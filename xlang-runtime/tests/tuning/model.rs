@@ -22,6 +22,10 @@ pub fn now() -> f64 {
     NOW.get()
 }
 
+fn clock() -> Duration {
+    Duration::from_secs_f64(now() / 1e9)
+}
+
 pub fn wait(nanoseconds: f64) {
     NOW.set(NOW.get() + nanoseconds);
 }
@@ -70,9 +74,6 @@ pub fn log(output: std::io::Result<Output>) -> String {
     log
 }
 
-/// What bounds checks add to each element, in the caller's own loop.
-const CHECKS: f64 = 2.0;
-
 /// Sees each run of a choice with what it will write, and may return false to decline.
 type Hook = Box<dyn Fn(usize, &mut [f64]) -> bool + Sync>;
 
@@ -80,6 +81,8 @@ pub struct Adder {
     pub kernel: &'static Kernel,
     /// The true nanoseconds for an element, of each choice.
     pub times: [f64; 4],
+    /// What the caller's own loop takes for an element, beyond the kernel's copy of it.
+    pub checks: f64,
     pub hook: Hook,
 }
 
@@ -120,6 +123,7 @@ pub fn adder_with(edit: impl FnOnce(&mut Kernel)) -> Adder {
     Adder {
         kernel: Box::leak(Box::new(kernel)),
         times: [10.0, 1.5, 1.0, 1.2],
+        checks: 2.0,
         hook: Box::new(|_, _| true),
     }
 }
@@ -170,12 +174,15 @@ impl Adder {
                 SLOW_CALLS.set(SLOW_CALLS.get() + 1);
                 let call = Call { kernel, key, parameters, operands, invoke: &invoke };
                 // SAFETY: the operands are the two slices.
-                with_clock(|| Duration::from_secs_f64(now() / 1e9), || unsafe { decide(&call) })
+                with_clock(clock, || unsafe { decide(&call) })
             }
         };
         if !done {
-            wait((self.times[ORIGINAL] + CHECKS) * n as f64);
-            y.iter_mut().zip(x).for_each(|(y, x)| *y += x);
+            with_clock(clock, || {
+                let _watch = kernel.link.watch();
+                wait((self.times[ORIGINAL] + self.checks) * n as f64);
+                y.iter_mut().zip(x).for_each(|(y, x)| *y += x);
+            });
         }
         ran.get()
     }

@@ -216,7 +216,7 @@ fn freeze_ends_tuning_for_good() {
 #[test]
 fn a_winner_survives_another_warm_up_starting_meanwhile() {
     let _turn = alone(Tune::Auto);
-    let adder = Adder { hook: Box::new(|_, _| warm_up(|| true)), ..adder() };
+    let adder = Adder { hook: Box::new(|choice, _| choice != 3 || warm_up(|| true)), ..adder() };
     assert_eq!(warm_up(|| adder.call(2000)), 2);
     assert_eq!(adder.settle(2000).0, 2);
 }

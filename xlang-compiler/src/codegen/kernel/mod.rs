@@ -9,7 +9,7 @@ mod signature;
 #[cfg(test)]
 mod tests;
 
-use crate::environment::Build;
+use crate::environment::{Build, Mode};
 use crate::ir::Nest;
 use crate::kernel::Kernel;
 use crate::lock;
@@ -108,7 +108,8 @@ pub fn absent(site: &KernelSite, build: &Build) -> TokenStream {
 /// `unsafe fn run(<given parameters>, <inputs>, <functions>, <the caller's arrays>) -> bool`.
 ///
 /// `run` returns false, having written nothing, if the loop as written must run. Its caller promises
-/// that each array is valid for its length, and that those that are written overlap no other.
+/// that each array is valid for its length, and that those that are written overlap no other. While
+/// that loop runs, it keeps what `watch()` gives, so that the tuner can time it.
 pub fn emit(
     kernel: &Kernel,
     site: &KernelSite,
@@ -121,11 +122,15 @@ pub fn emit(
     let given = signature.declare(&signature.given);
     let (guard, variants) =
         (guard::emit(&kernel.guard, &signature, build), choices::emit(kernel, &signature, build));
+    let watch = (build.mode != Mode::Frozen).then(|| quote!(LINK.watch()));
     let run = run(kernel, &signature, &cases);
     let description = description::emit(kernel, site, build, &signature, &cases, winners);
     quote! {
         #[cfg(#target)]
-        pub use tuned::run;
+        pub use tuned::{run, watch};
+
+        #[cfg(not(#target))]
+        pub fn watch() {}
 
         #[cfg(not(#target))]
         pub unsafe fn run(#given) -> bool {
@@ -140,6 +145,12 @@ pub fn emit(
             use ::core::prelude::v1::*;
 
             #run
+
+            #[inline]
+            pub fn watch() -> impl Sized {
+                #watch
+            }
+
             #guard
             #description
             #variants

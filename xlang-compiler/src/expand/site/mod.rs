@@ -155,8 +155,9 @@ impl Site {
             ),
             None => Default::default(),
         };
-        let wrap =
-            move |original| quote!({ #start let #flag = #ran; if !#flag { #original } #finish });
+        let (watch, modules) = (local("_xlang_watch"), kernels.iter().map(|(module, _)| module));
+        let watch = quote!(let #watch = (#(#modules::watch(),)*););
+        let wrap = move |original| quote!({ #start let #flag = #ran; if !#flag { #watch #original } #finish });
         edits.wrappers.push((self.anchor, Box::new(wrap)));
     }
 }
