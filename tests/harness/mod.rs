@@ -5,7 +5,7 @@
 
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use xlang::testing::try_each_variant;
+use xlang::testing::{Run, pinned, try_each_variant};
 
 /// Defines a test from items, the attributes of the last of them, and an expression that calls it
 /// for a size and gives everything that it may have changed. No attributes mean a small `tune`.
@@ -65,8 +65,8 @@ pub const SIZES: [usize; 9] = [0, 1, 2, 3, 5, 8, 11, 17, 37];
 /// a float but the payload of a NaN, so equal text means equal results.
 pub fn compare<A: Debug, B: Debug>(
     expected: Expected,
-    tuned: fn(usize) -> A,
-    plain: fn(usize) -> B,
+    tuned: impl Fn(usize) -> A,
+    plain: impl Fn(usize) -> B,
 ) {
     let mut all = Vec::new();
     for size in SIZES {
@@ -76,12 +76,27 @@ pub fn compare<A: Debug, B: Debug>(
         });
         if expected == Expected::Tuned && Some(&size) == SIZES.last() {
             assert!(!runs.is_empty(), "no kernel was reached");
-            assert!(runs.iter().all(|run| run.variant.is_ok()), "a nest ran as written: {runs:#?}");
+            // A small budget leaves the narrow instruction sets without variants.
+            let is_tuned = |run: &Run| {
+                run.variant.is_ok()
+                    || run.variant == Err("no variant applies")
+                        && runs
+                            .iter()
+                            .any(|other| other.kernel == run.kernel && other.variant.is_ok())
+            };
+            assert!(runs.iter().all(is_tuned), "a nest ran as written: {runs:#?}");
         }
         all.extend(runs);
     }
     let has_variants = all.iter().any(|run| run.variant.is_ok());
     assert_eq!(has_variants, expected != Expected::AsWritten, "{all:#?}");
+}
+
+/// The same for code that a macro cannot copy: its own fallback stands for the plain code.
+pub fn compare_with_fallback<A: Debug>(expected: Expected, run: impl Fn(usize) -> A) {
+    compare(expected, &run, |size| {
+        pinned(xlang::Pin::Original, xlang::Isa::Scalar, || run(size)).0
+    });
 }
 
 /// The result of some code, or the message of its panic.

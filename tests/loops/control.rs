@@ -116,7 +116,7 @@ differential! { running_indices: Tuned;
 differential! { index_with_no_closed_form: Mixed;
     [] fn f(n: usize, packed: &[f64], y: &mut [f64]) -> usize {
         let mut at = 0;
-        for i in 0..n { for _ in 0..=i { y[i] += packed[at]; at += 1; } }
+        for i in 0..n { for j in 0..=i { y[j] += packed[at]; at += 1; } }
         let mut kept = 0;
         for &v in packed { if v > 0.0 && kept < n { y[kept] += v; kept += 1; } }
         at + kept

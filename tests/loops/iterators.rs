@@ -138,3 +138,11 @@ differential! { map_runs_for_what_zip_drops: Mixed;
     }
     |n| [n, n + 1].map(|len| { let mut y = data(n, 2); (outcome(|| f(&data(n, 1), &vec![0; len], &mut y)), y) })
 }
+
+differential! { iterators_in_variables_and_flat_results: Tuned;
+    [xlang::tune(variants = 2)] fn f(a: &[f32], k: usize) -> Vec<f32> {
+        let rows = a.chunks_exact(k);
+        rows.clone().flat_map(|r| rows.clone().map(move |s| r.iter().zip(s).map(|(x, y)| x * y).sum())).collect()
+    }
+    |n| f(&data(3 * n, 1), 3)
+}

@@ -6,12 +6,15 @@
 mod harness;
 
 mod attributes;
+mod choices;
 mod control;
 mod expansion;
 mod fast_maths;
 mod iterators;
 mod lanes;
 mod memoization;
+mod neighbours;
+mod nested;
 mod numbers;
 mod procedures;
 mod results;

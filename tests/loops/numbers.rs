@@ -86,3 +86,15 @@ differential! { histogram_and_table: Tuned;
     }
     |n| { let mut pixels = data(9 * n, 1); (f(&mut pixels), pixels) }
 }
+
+differential! { bytes_and_checked_conversions: Tuned;
+    [xlang::tune(variants = 2)] fn f(bytes: &[u8], out: &mut [[i16; 2]]) {
+        for (b, o) in bytes.chunks_exact(2).zip(out) {
+            let mut both = [0; 2];
+            both[0] = i16::from_le_bytes([b[0], b[1]]);
+            both[1] = i16::try_from(u16::from_be_bytes([b[0], b[1]])).unwrap_or(-1);
+            *o = both.map(|v| v.saturating_mul(3) ^ i16::from(u8::try_from(v >> 6).unwrap_or(7)));
+        }
+    }
+    |n| { let mut out = data(n, 2); f(&data(2 * n, 1), &mut out); out }
+}

@@ -113,6 +113,7 @@ differential! { complex_elements: Tuned;
             for j in 0..x.len() { s += a[i * x.len() + j].conj() * x[j]; }
             y[i] = alpha * s / x[i] - y[i] * 0.5;
             y[i].re += s.norm_sqr();
+            y[i] += x.iter().map(|v| v * Complex::from_polar(2.0, i as f64)).sum::<Complex<f64>>();
         }
     }
     |n| {

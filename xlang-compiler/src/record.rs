@@ -5,6 +5,7 @@
 
 extern crate proc_macro;
 
+use crate::expand::Neighbours;
 use crate::ir::{Nest, ParamSource, Storage, Ty};
 use crate::schedule::Definitions;
 use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
@@ -113,7 +114,8 @@ pub(crate) fn print(
         ..Record::default()
     };
     let mut input = name.to_token_stream();
-    input.extend(quote!((#arguments) { #definitions } #item));
+    let Neighbours { items, block } = Neighbours::of(name.span());
+    input.extend(quote!((#arguments) { #definitions } { #(#items)* } { #block } #item));
     record.spell(input);
     // In one write, so that nothing comes between its parts.
     let line = record.line() + "\n";
@@ -203,7 +205,7 @@ impl Record {
         Some(Record { crate_name, package, lock, rustc, files, text, places })
     }
 
-    /// The item with its attribute back on it, and the transformations that it calls.
+    /// The item with its attribute back on it, among its neighbours, and the transformations that it calls.
     ///
     /// # Errors
     /// If the item does not parse.
@@ -211,11 +213,14 @@ impl Record {
         let parts = |input: ParseStream| {
             let (name, arguments, definitions): (Ident, Group, Group) =
                 (input.parse()?, input.parse()?, input.parse()?);
-            let item: TokenStream = input.parse()?;
-            Ok((
-                syn::parse2(quote!(#[#name #arguments] #item))?,
-                syn::parse2(definitions.stream())?,
-            ))
+            let (neighbours, block): (Group, Group) = (input.parse()?, input.parse()?);
+            let (neighbours, item): (_, TokenStream) = (neighbours.stream(), input.parse()?);
+            let mut item = quote!(#[#name #arguments] #item);
+            if let Ok(mut block) = syn::parse2::<syn::ItemImpl>(block.stream()) {
+                block.items.push(syn::ImplItem::Verbatim(item));
+                item = block.into_token_stream();
+            }
+            Ok((syn::parse2(quote!(#neighbours #item))?, syn::parse2(definitions.stream())?))
         };
         parts.parse2(hide_groups(self.text.parse()?))
     }

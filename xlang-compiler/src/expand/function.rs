@@ -15,6 +15,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Error;
 
+const UNPROVED: &str = "its types, containers or layout are not among those that were compiled";
+
 /// Says whether the function has a nest that can be tuned.
 pub fn tune(
     function: Function,
@@ -167,13 +169,17 @@ impl Tuner<'_> {
                 self.diagnostics.warn(error.span(), format!("this nest runs as written: {error}"));
                 self.obstacles.push(error);
             }
-            None => found.site.emit(
-                &found.sketch,
-                &kernels,
-                &self.runtime,
-                found.requests[0].heap,
-                &mut self.edits,
-            ),
+            None => {
+                let unproved = self.log(&[(found.span, UNPROVED.to_owned())]);
+                found.site.emit(
+                    &found.sketch,
+                    &kernels,
+                    &self.runtime,
+                    found.requests[0].heap,
+                    unproved,
+                    &mut self.edits,
+                );
+            }
         }
         Ok(())
     }
@@ -183,16 +189,20 @@ impl Tuner<'_> {
         let mut reasons: Vec<(Span, String)> =
             self.obstacles.iter().map(|error| (error.span(), error.to_string())).collect();
         reasons.dedup_by(|one, other| one.1 == other.1);
+        self.prologue.extend(self.log(&reasons));
+    }
+
+    fn log(&self, reasons: &[(Span, String)]) -> TokenStream {
         if reasons.is_empty() || self.build.sealed || self.asked.options.realtime {
-            return;
+            return TokenStream::new();
         }
-        let entry = |(span, reason): (Span, String)| {
-            let line = quote_spanned!(span=> ::core::line!());
+        let entry = |(span, reason): &(Span, String)| {
+            let line = quote_spanned!(*span=> ::core::line!());
             quote!((#line, #reason))
         };
         let (runtime, function, entries) =
-            (&self.runtime, plain_name(&self.reading.name), reasons.into_iter().map(entry));
-        self.prologue.extend(quote!(#runtime::obstacles!(#function, #(#entries),*);));
+            (&self.runtime, plain_name(&self.reading.name), reasons.iter().map(entry));
+        quote!(#runtime::obstacles!(#function, #(#entries),*);)
     }
 }
 

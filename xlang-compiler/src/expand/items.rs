@@ -24,6 +24,8 @@ pub struct Function<'a> {
 pub struct Walk<'a> {
     pub diagnostics: &'a mut Diagnostics,
     pub definitions: &'a Definitions,
+    /// The `impl` block around the item that the walk starts from.
+    pub owner: Option<Rc<Owner>>,
     /// Says whether anything in the function is tuned.
     pub visit: &'a mut dyn FnMut(Function, &mut Diagnostics) -> bool,
 }
@@ -48,15 +50,14 @@ impl Walk<'_> {
         let (marks, is_tuned) = match item {
             Item::Fn(function) => {
                 let parts = (&mut function.attrs, &function.sig, &mut *function.block);
-                return self.function(parts, own, block, items, None);
+                let owner = self.owner.take();
+                return self.function(parts, own, block, items, owner);
             }
             Item::Mod(syn::ItemMod { attrs, content: Some((_, content)), .. }) => {
                 let marks = self.block_marks(attrs, own, block);
                 let asked = marks.as_ref().map(|marks| &marks.asked);
                 let mut items = Items::default();
-                if asked.is_some() {
-                    items.push(&*content);
-                }
+                items.push(&*content);
                 let tuned: Vec<_> =
                     content.iter_mut().map(|item| self.item(item, None, asked, &items)).collect();
                 (marks, tuned.contains(&true))
@@ -68,7 +69,7 @@ impl Walk<'_> {
                     items.push([&Item::Impl(implementation.clone())]);
                 }
                 let asked = marks.as_ref().map(|marks| &marks.asked);
-                let owner = asked.map(|_| Owner::of(implementation));
+                let owner = Some(Owner::of(implementation));
                 let mut is_tuned = false;
                 for member in &mut implementation.items {
                     if let ImplItem::Fn(method) = member {

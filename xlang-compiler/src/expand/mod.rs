@@ -6,13 +6,17 @@
 mod diagnostics;
 mod function;
 mod items;
+mod neighbours;
+mod outline;
 mod reading;
 mod request;
 mod rewrite;
 mod site;
 mod threads;
+mod worth;
 
 pub use diagnostics::Diagnostics;
+pub use neighbours::Neighbours;
 pub use reading::{Found, Reading, Refusal};
 
 use crate::environment::Build;
@@ -46,6 +50,7 @@ pub fn expand_for(
     let Ok(mut parsed) = syn::parse2::<syn::Item>(item.clone()) else { return item };
     let mut diagnostics = Diagnostics::default();
     build.error.iter().for_each(|message| diagnostics.error(syn::Error::new(name.span(), message)));
+    let (items, owner) = Neighbours::of(name.span()).scope();
     let own = syn::Meta::List(syn::MetaList {
         path: name.into(),
         delimiter: syn::MacroDelimiter::Paren(Default::default()),
@@ -54,11 +59,12 @@ pub fn expand_for(
     let mut walk = items::Walk {
         diagnostics: &mut diagnostics,
         definitions,
+        owner,
         visit: &mut |function, diagnostics| {
             function::tune(function, build, definitions, diagnostics)
         },
     };
-    walk.item(&mut parsed, Some(own), None, &Items::default());
+    walk.item(&mut parsed, Some(own), None, &items);
     rewrite::keep_groups(&mut parsed);
     let (item, errors) = (parsed.into_token_stream(), diagnostics.into_errors());
     quote!(#item #errors)
@@ -78,9 +84,11 @@ pub fn read_file(
         readings.push(reading);
         is_tuned
     };
-    let mut walk = items::Walk { diagnostics, definitions, visit: &mut read };
+    let mut walk = items::Walk { diagnostics, definitions, owner: None, visit: &mut read };
+    let mut items = Items::default();
+    items.push(&file.items);
     for item in &mut file.items {
-        walk.item(item, None, None, &Items::default());
+        walk.item(item, None, None, &items);
     }
     readings
 }

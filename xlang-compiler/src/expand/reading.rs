@@ -2,16 +2,16 @@
 
 use super::diagnostics::Diagnostics;
 use super::items::Function;
-use super::request;
 use super::site::Site;
+use super::{request, worth};
 use crate::analysis;
 use crate::attributes::{Asked, Kind, conditional, split};
 use crate::frontend::sketch::Sketch;
 use crate::frontend::syntax::{bare, bound_by, leading_attributes, plain_name};
 use crate::frontend::{self, Candidate, Client, Guess, Source, Target};
-use crate::ir::{Located, LoopId, Nest, Stmt, statements};
+use crate::ir::{LoopId, statements};
 use crate::request::Request;
-use crate::schedule::{self, Definitions, max_trips};
+use crate::schedule::{self, Definitions};
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::{Error, Expr, Meta};
@@ -113,8 +113,9 @@ impl Client for Collector<'_> {
         if statements(&prepared.nest.body).iter().all(|located| located.loops.is_empty()) {
             return Err(Error::new(span, "no loop here computes anything"));
         }
-        if !is_asked_for && is_slight(&prepared.nest) {
-            return Err(Error::new(span, "this does less work than a call of a kernel would"));
+        let futility = worth::futility(&prepared.nest, candidate.is_inner, self.asked.options.fp);
+        if let Some(reason) = futility.filter(|_| !is_asked_for) {
+            return Err(Error::new(span, reason));
         }
         let mut on_loops = Vec::new();
         for (id, attribute) in &sketch.attributes {
@@ -188,17 +189,4 @@ impl Refusal {
         error.combine(self.obstacle.clone());
         error
     }
-}
-
-/// Whether a nest's trip counts are constants so small that rustc unrolls it for less than a call costs.
-fn is_slight(nest: &Nest) -> bool {
-    /// In statements run.
-    const CALL: u64 = 48;
-    let runs = |located: Located<Stmt>| {
-        located.loops.iter().try_fold(1u64, |runs, inner| runs.checked_mul(max_trips(inner)?))
-    };
-    let total = statements(&nest.body)
-        .into_iter()
-        .try_fold(0u64, |total, located| total.checked_add(runs(located)?));
-    total.is_some_and(|total| total < CALL)
 }

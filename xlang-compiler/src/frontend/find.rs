@@ -16,6 +16,8 @@ pub struct Candidate<'a> {
     /// For each closure around it, outermost first, the statement that the closure is part of and
     /// how many of the function's variables are declared before that statement.
     pub closures: &'a [Enclosure<'a>],
+    /// Whether it is inside a loop that runs as written.
+    pub is_inner: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +52,7 @@ pub fn search(
     client: &mut dyn Client,
 ) {
     around.enter_function(signature);
-    Finder { around, client, statement: None, closures: Vec::new() }.visit_block(body);
+    Finder { around, client, statement: None, closures: Vec::new(), depth: 0 }.visit_block(body);
 }
 
 struct Finder<'a, 'c> {
@@ -58,6 +60,8 @@ struct Finder<'a, 'c> {
     client: &'c mut dyn Client,
     statement: Option<(&'a Stmt, usize)>,
     closures: Vec<Enclosure<'a>>,
+    /// How many loops that run as written are open.
+    depth: usize,
 }
 
 /// Whether an expression is a loop, or runs an iterator to its end.
@@ -102,6 +106,7 @@ impl<'a> Finder<'a, '_> {
             sketch: sketch?,
             around: &self.around,
             closures: &self.closures,
+            is_inner: self.depth > 0,
         })
     }
 
@@ -161,6 +166,7 @@ impl<'a> Finder<'a, '_> {
     /// Looks inside a loop that runs as written.
     fn enter(&mut self, source: &'a Expr) {
         self.forget_values();
+        self.depth += 1;
         match bare(source) {
             Expr::ForLoop(inner) => {
                 self.visit_expr(&inner.expr);
@@ -174,12 +180,17 @@ impl<'a> Finder<'a, '_> {
                 finder.visit_expr(&inner.cond);
                 finder.body(&inner.body);
             }),
-            Expr::MethodCall(call) => {
-                self.visit_expr(&call.receiver);
-                call.args.iter().for_each(|argument| self.visit_expr(argument));
-            }
+            Expr::MethodCall(call) => self.visit_expr_method_call(call),
             other => visit::visit_expr(self, other),
         }
+        self.depth -= 1;
+    }
+
+    fn closure(&mut self, closure: &'a syn::ExprClosure, argument: &Hint) {
+        self.enclosed(closure.capture, |finder| {
+            closure.inputs.iter().for_each(|input| finder.around.bind(input, argument.clone()));
+            finder.visit_expr(&closure.body);
+        });
     }
 
     /// The body of a loop that may run no times, and so sets no variable for what follows.
@@ -304,10 +315,7 @@ impl<'a> Visit<'a> for Finder<'a, '_> {
                     self.enter(expr);
                 }
             }
-            Expr::Closure(closure) => self.enclosed(closure.capture, |finder| {
-                closure.inputs.iter().for_each(|input| finder.around.bind(input, Hint::Unknown));
-                finder.visit_expr(&closure.body);
-            }),
+            Expr::Closure(closure) => self.closure(closure, &Hint::Unknown),
             Expr::Async(block) => {
                 self.enclosed(block.capture, |finder| finder.visit_block(&block.block))
             }
@@ -344,6 +352,18 @@ impl<'a> Visit<'a> for Finder<'a, '_> {
             Expr::Const(_) => {}
             Expr::Repeat(repeat) => self.visit_expr(&repeat.expr),
             _ => visit::visit_expr(self, expr),
+        }
+    }
+
+    fn visit_expr_method_call(&mut self, call: &'a syn::ExprMethodCall) {
+        self.visit_expr(&call.receiver);
+        for argument in &call.args {
+            match argument {
+                Expr::Closure(closure) if closure.inputs.len() == 1 => {
+                    self.closure(closure, &Hint::of_expr(&call.receiver, &self.around).element());
+                }
+                other => self.visit_expr(other),
+            }
         }
     }
 

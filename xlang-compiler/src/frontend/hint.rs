@@ -2,11 +2,11 @@
 //! only decides what to guess.
 
 use super::items::Items;
-use super::surroundings::Surroundings;
-use super::syntax::{bare, integer_literal, last_name, repeat_macro, type_arguments};
+
+use super::syntax::{bare, integer_literal, last_name, type_arguments};
 use super::types::Prim;
 use std::rc::Rc;
-use syn::{BinOp, Expr, Lit, Member, Type};
+use syn::{Expr, Lit, Member, Type};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Hint {
@@ -20,6 +20,9 @@ pub enum Hint {
     /// With its length, if that shows.
     Array(Rc<Hint>, Option<i128>),
     Tuple(Vec<Hint>),
+    Optional(Rc<Hint>),
+    /// With its items.
+    Iterator(Rc<Hint>),
     /// Any other type, with its arguments.
     Named(String, Vec<Hint>),
     /// Neither a number nor a container.
@@ -61,8 +64,10 @@ impl Hint {
                     }
                     (_, _, Some(aliased)) => inner(aliased),
                     (_, Some(prim), _) => Hint::Prim(prim),
+                    ("Range" | "RangeInclusive", ..) => Hint::Iterator(first().into()),
+                    ("Option", ..) => Hint::Optional(first().into()),
                     ("Vec", ..) => Hint::Sequence(first().into()),
-                    ("i128" | "u128" | "char" | "str" | "String" | "Option", ..)
+                    ("i128" | "u128" | "char" | "str" | "String", ..)
                     | ("VecDeque" | "HashMap" | "BTreeMap" | "HashSet" | "BTreeSet", ..) => {
                         Hint::Foreign
                     }
@@ -71,65 +76,6 @@ impl Hint {
                 }
             }
             Type::ImplTrait(_) | Type::TraitObject(_) | Type::Ptr(_) => Hint::Foreign,
-            _ => Hint::Unknown,
-        }
-    }
-
-    /// The type of a variable's initialiser.
-    pub fn of_expr(expr: &Expr, around: &Surroundings) -> Hint {
-        let inner = |expr| Hint::of_expr(expr, around);
-        match bare(expr) {
-            Expr::Lit(literal) => Hint::of_literal(&literal.lit),
-            Expr::Path(path) => around.hint_of(&path.path),
-            Expr::Cast(cast) => Hint::of_type(&cast.ty, &around.items),
-            Expr::Reference(reference) => inner(&reference.expr),
-            Expr::Unary(unary) => inner(&unary.expr),
-            Expr::Field(field) => inner(&field.base).field(&field.member, &around.items),
-            Expr::Tuple(tuple) => Hint::Tuple(tuple.elems.iter().map(inner).collect()),
-            Expr::Index(index) => match (bare(&index.index), inner(&index.expr).element()) {
-                (Expr::Range(_), element) => Hint::Sequence(element.into()),
-                (_, element) if inner(&index.index) == Hint::Prim(Prim::Usize) => element,
-                _ => Hint::Unknown,
-            },
-            Expr::Repeat(repeat) => {
-                Hint::Array(inner(&repeat.expr).into(), around.items.value(&repeat.len))
-            }
-            Expr::Array(array) => {
-                let element = array.elems.first().map(inner).unwrap_or_default();
-                Hint::Array(element.into(), Some(array.elems.len() as i128))
-            }
-            Expr::Macro(call) => match repeat_macro(&call.mac) {
-                Some((element, _)) => Hint::Sequence(Hint::of_expr(&element, around).into()),
-                None => Hint::Unknown,
-            },
-            Expr::Range(range) => {
-                let ends = range.start.iter().chain(&range.end);
-                let element = ends.map(|end| inner(end)).fold(Hint::Unknown, Hint::or);
-                Hint::Named("Range".into(), vec![element])
-            }
-            Expr::Binary(binary) => match binary.op {
-                BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_) => {
-                    match (inner(&binary.left), inner(&binary.right)) {
-                        (left, right) if left.is_number() && right.is_number() => left.or(right),
-                        _ => Hint::Unknown,
-                    }
-                }
-                _ => Hint::Unknown,
-            },
-            Expr::MethodCall(call) => {
-                match (call.method.to_string().as_str(), inner(&call.receiver)) {
-                    ("len", _) => Hint::Prim(Prim::Usize),
-                    ("clone", receiver) => receiver,
-                    ("min" | "max" | "sqrt" | "abs", receiver) if receiver.is_number() => receiver,
-                    ("to_vec" | "as_slice" | "as_mut_slice", receiver) => {
-                        Hint::Sequence(receiver.element().into())
-                    }
-                    ("split_at" | "split_at_mut", receiver) => {
-                        Hint::Tuple(vec![Hint::Sequence(receiver.element().into()); 2])
-                    }
-                    _ => Hint::Unknown,
-                }
-            }
             _ => Hint::Unknown,
         }
     }
@@ -146,7 +92,7 @@ impl Hint {
         }
     }
 
-    fn is_number(&self) -> bool {
+    pub(super) fn is_number(&self) -> bool {
         matches!(self, Hint::Prim(_) | Hint::Float | Hint::Integer)
     }
 
@@ -163,8 +109,11 @@ impl Hint {
 
     pub fn element(&self) -> Hint {
         match self {
-            Hint::Sequence(element) | Hint::Array(element, _) => (**element).clone(),
-            Hint::Named(name, arguments) if self.is_library_array() || name == "Range" => {
+            Hint::Sequence(element)
+            | Hint::Array(element, _)
+            | Hint::Iterator(element)
+            | Hint::Optional(element) => (**element).clone(),
+            Hint::Named(name, arguments) if self.is_library_array() && name != "ArrayBase" => {
                 arguments.first().cloned().unwrap_or_default()
             }
             _ => Hint::Unknown,
@@ -175,7 +124,13 @@ impl Hint {
     pub fn is_library_array(&self) -> bool {
         const STEMS: [&str; 6] = ["Array", "ArcArray", "DMatrix", "DVector", "SMatrix", "SVector"];
         matches!(self, Hint::Named(name, _)
-            if name != "ArrayBase" && STEMS.iter().any(|stem| name.starts_with(stem)))
+            if STEMS.iter().any(|stem| name.starts_with(stem)))
+    }
+
+    /// Whether it is named like one whose elements may lie at any distance.
+    pub fn is_library_view(&self) -> bool {
+        self.is_library_array()
+            && matches!(self, Hint::Named(name, _) if ["View", "Base", "Ref"].iter().any(|part| name.contains(part)))
     }
 
     pub fn field(&self, member: &Member, items: &Items) -> Hint {
@@ -224,7 +179,7 @@ impl Hint {
                     one.zip(other).filter(|(a, b)| a.1 == b.1).map(|(a, b)| (a.0 + b.0, a.1))
                 })?
             }
-            (Hint::Sequence(_) | Hint::Foreign, _) => None,
+            (Hint::Sequence(_) | Hint::Iterator(_) | Hint::Optional(_) | Hint::Foreign, _) => None,
             _ => Some((1, self.clone())).filter(|_| depth > 0),
         }
     }
@@ -240,10 +195,11 @@ impl Hint {
         }
     }
 
-    fn substitute(&self, names: &[String], values: &[Hint]) -> Hint {
+    pub(super) fn substitute(&self, names: &[String], values: &[Hint]) -> Hint {
         let inner = |hint: &Hint| hint.substitute(names, values);
         match self {
             Hint::Sequence(element) => Hint::Sequence(inner(element).into()),
+            Hint::Optional(inner_hint) => Hint::Optional(inner(inner_hint).into()),
             Hint::Array(element, len) => Hint::Array(inner(element).into(), *len),
             Hint::Tuple(parts) => Hint::Tuple(parts.iter().map(inner).collect()),
             Hint::Named(name, arguments) => match names.iter().position(|other| other == name) {
@@ -260,10 +216,32 @@ pub fn complex_members() -> [Member; 2] {
 }
 
 impl Items {
-    /// The value of an integer literal, or of a constant that is defined as one.
+    /// The value of simple arithmetic on integer literals and on visible constants.
     pub fn value(&self, expr: &Expr) -> Option<i128> {
+        self.value_within(expr, &mut 64)
+    }
+
+    /// Constants may refer to each other in a circle, so each step costs `fuel`.
+    fn value_within(&self, expr: &Expr, fuel: &mut u32) -> Option<i128> {
+        *fuel = fuel.checked_sub(1)?;
         match bare(expr) {
-            Expr::Path(path) => integer_literal(&self.constant(path.path.get_ident()?)?.1),
+            Expr::Path(path) => self.value_within(&self.constant(path.path.get_ident()?)?.1, fuel),
+            Expr::Binary(binary) => {
+                let (left, right) = (
+                    self.value_within(&binary.left, fuel)?,
+                    self.value_within(&binary.right, fuel)?,
+                );
+                match binary.op {
+                    syn::BinOp::Add(_) => left.checked_add(right),
+                    syn::BinOp::Sub(_) => left.checked_sub(right),
+                    syn::BinOp::Mul(_) => left.checked_mul(right),
+                    syn::BinOp::Div(_) => left.checked_div(right),
+                    syn::BinOp::Shl(_) => {
+                        left.checked_mul(2i128.checked_pow(right.try_into().ok()?)?)
+                    }
+                    _ => None,
+                }
+            }
             other => integer_literal(other),
         }
     }

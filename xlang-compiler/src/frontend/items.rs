@@ -1,6 +1,7 @@
-//! The items that an attribute can see: those of its `mod` or `impl` block, and of a function's body.
+//! The items that an attribute can see: those of its module, of its `impl` block, and of a function's body.
 
 use super::syntax::type_name;
+use crate::attributes::{Kind, conditional};
 use proc_macro2::Ident;
 use std::rc::Rc;
 use syn::{Attribute, Expr, ImplItem, Item, Type};
@@ -12,6 +13,7 @@ pub struct Helper {
     pub owner: Option<Rc<Owner>>,
     /// How many blocks of items were in scope where it is defined.
     pub level: usize,
+    pub lacks_spans: bool,
 }
 
 /// The head of an `impl` block.
@@ -43,23 +45,69 @@ struct Level {
     methods: Vec<Rc<Helper>>,
     /// A glob import or a macro may define any name.
     open: bool,
+    lacks_spans: bool,
 }
 
 /// Nested scopes of items, outermost first.
 #[derive(Clone, Default)]
 pub struct Items(Vec<Rc<Level>>);
 
-/// Whether an item is compiled as it stands: no `cfg` can remove it, and no macro can rewrite it.
+/// Whether an attribute leaves its item as it stands: it is no `cfg`, and no macro but xlang's.
+pub fn is_inert(meta: &syn::Meta) -> bool {
+    const INERT: [&str; 15] = [
+        "doc",
+        "inline",
+        "must_use",
+        "allow",
+        "warn",
+        "deny",
+        "forbid",
+        "expect",
+        "cold",
+        "track_caller",
+        "deprecated",
+        "rustfmt",
+        "clippy",
+        "repr",
+        "non_exhaustive",
+    ];
+    match conditional(meta) {
+        Some((_, inner)) => inner.iter().all(is_inert),
+        None => {
+            INERT.iter().any(|name| meta.path().segments[0].ident == name)
+                || Kind::of(meta.path()).is_some()
+        }
+    }
+}
+
 fn is_final(attributes: &[Attribute]) -> bool {
-    const INERT: [&str; 9] =
-        ["doc", "inline", "must_use", "allow", "warn", "deny", "expect", "cold", "track_caller"];
-    attributes.iter().all(|attribute| {
-        INERT.iter().any(|name| attribute.path().is_ident(name))
-            || crate::attributes::Kind::of(attribute.path()).is_some()
-    })
+    attributes.iter().all(|attribute| is_inert(&attribute.meta))
+}
+
+/// Whether a struct has exactly the fields that show. What follows a `derive` is taken to be its own.
+fn has_final_fields(item: &syn::ItemStruct) -> bool {
+    let is_derive = |meta: &syn::Meta| meta.path().is_ident("derive");
+    let derives = |meta: &syn::Meta| {
+        is_derive(meta)
+            || conditional(meta).is_some_and(|(_, inner)| inner.first().is_some_and(is_derive))
+    };
+    let metas = item.attrs.iter().map(|attribute| &attribute.meta);
+    metas.take_while(|meta| !derives(meta)).all(is_inert)
+        && item
+            .fields
+            .iter()
+            .flat_map(|field| &field.attrs)
+            .all(|attribute| !attribute.path().is_ident("cfg"))
 }
 
 impl Items {
+    /// Items that were parsed from text, and so have no spans of their own.
+    pub fn of_file(items: &[Item]) -> Items {
+        let mut level = Level { lacks_spans: true, ..Level::default() };
+        items.iter().for_each(|item| level.add(item, 1));
+        Items(vec![level.into()])
+    }
+
     pub fn depth(&self) -> usize {
         self.0.len()
     }
@@ -75,6 +123,12 @@ impl Items {
             level.add(item, self.depth() + 1);
         }
         self.0.push(level.into());
+    }
+
+    /// Opens a scope in which these names are no items.
+    pub fn hide<'a>(&mut self, names: impl Iterator<Item = &'a Ident>) {
+        let named = names.map(|name| (name.clone(), Definition::Other)).collect();
+        self.0.push(Level { named, ..Level::default() }.into());
     }
 
     /// The number of the scope that defines a name, from 1, and the definition.
@@ -133,14 +187,24 @@ impl Items {
             let owner = helper.owner.as_ref().and_then(|owner| type_name(&owner.ty));
             helper.signature.ident == name && (of_type.is_none() || owner.as_deref() == of_type)
         };
-        self.0.iter().flat_map(|level| &level.methods).filter(fits).cloned().collect()
+        // An `impl` block under an attribute is also among the items of its file.
+        let in_level =
+            |level: &Rc<Level>| level.methods.iter().filter(fits).cloned().collect::<Vec<_>>();
+        self.0.iter().rev().map(in_level).find(|found| !found.is_empty()).unwrap_or_default()
     }
 }
 
 impl Level {
     fn add(&mut self, item: &Item, level: usize) {
+        let lacks_spans = self.lacks_spans;
         let helper = |signature: &syn::Signature, body: &syn::Block, owner| {
-            Rc::new(Helper { signature: signature.clone(), body: body.clone(), owner, level })
+            Rc::new(Helper {
+                signature: signature.clone(),
+                body: body.clone(),
+                owner,
+                level,
+                lacks_spans,
+            })
         };
         let (name, definition) = match item {
             Item::Fn(item) if is_final(&item.attrs) => {
@@ -151,8 +215,14 @@ impl Level {
                 (&item.ident, Definition::Alias((*item.ty).clone()))
             }
             Item::Type(item) => (&item.ident, Definition::Other),
-            Item::Struct(item) => (&item.ident, Definition::Struct(item.clone())),
+            Item::Struct(item) if has_final_fields(item) => {
+                (&item.ident, Definition::Struct(item.clone()))
+            }
+            Item::Struct(item) => (&item.ident, Definition::Other),
             Item::Enum(item) => (&item.ident, Definition::Other),
+            Item::Const(syn::ItemConst { attrs, ident, .. }) if !is_final(attrs) => {
+                (ident, Definition::Other)
+            }
             Item::Const(syn::ItemConst { ident, ty, expr, .. })
             | Item::Static(syn::ItemStatic { ident, ty, expr, .. }) => {
                 (ident, Definition::Constant(((**ty).clone(), (**expr).clone()).into()))

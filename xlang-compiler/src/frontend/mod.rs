@@ -7,6 +7,7 @@
 mod build;
 mod find;
 pub(crate) mod hint;
+mod initialiser;
 pub(crate) mod items;
 mod read;
 pub(crate) mod sketch;
@@ -51,13 +52,16 @@ pub fn guesses(sketch: &Sketch, target: Target) -> syn::Result<Vec<Guess>> {
 
 /// The likely layouts of a sketch's matrices.
 fn orders(sketch: &Sketch) -> &'static [Order] {
+    let is_lane = |(_, path): (_, &sketch::Path)| matches!(path.origin, Origin::Element(of) if sketch.paths[of].hint.is_library_view());
     let mut matrices = sketch.paths.iter().filter_map(|(_, path)| match path.origin {
         Origin::Cell(matrix, _) => Some(&sketch.paths[matrix].hint),
         _ => None,
     });
     match matrices.next() {
+        None if sketch.paths.iter().any(is_lane) => &[Order::Last, Order::Neither],
         None => &[Order::Last],
         Some(Hint::Named(name, _)) if name.contains("Array") => &[Order::Last, Order::Neither],
+        Some(hint) if hint.is_library_view() => &[Order::First, Order::Neither],
         Some(hint) if hint.is_library_array() => &[Order::First],
         Some(_) => &[Order::Last, Order::First],
     }

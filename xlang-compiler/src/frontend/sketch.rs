@@ -138,6 +138,8 @@ pub enum Step {
         limit: Term,
     },
     Assert(Term),
+    /// The innermost loop ends where this is false. The steps after it are under an `if` on the same.
+    Until(Term),
     For(For),
     If(If),
 }
@@ -189,6 +191,12 @@ impl Sketch {
 
     pub fn root(&self, path: PathId) -> PathId {
         self.paths[path].origin.parent().map_or(path, |parent| self.root(parent))
+    }
+
+    /// The steps to `path` that take an index, or lie within what one leads to.
+    pub fn indexed_steps(&self, path: PathId) -> Vec<PathId> {
+        let lineage = self.lineage(path);
+        lineage.rsplit(|&step| self.paths[step].rank == 0).next().unwrap_or_default().to_vec()
     }
 
     /// For numbers in rows that may lie apart: the path of the rows.
@@ -279,6 +287,10 @@ pub enum Origin {
     Cast(PathId, TokenStream),
     /// What a pure method with no arguments gives for the parent.
     Accessor(PathId, Ident),
+    /// Whether the parent matches this pattern.
+    Matches(PathId, TokenStream),
+    /// One of the containers at the parent, at indices that the nest does not change.
+    Pick(PathId, Vec<Position>),
     Field(PathId, syn::Member),
     /// What the nest pushes onto a `Vec`.
     Appended(PathId),
@@ -287,12 +299,26 @@ pub enum Origin {
     Cell(PathId, usize),
 }
 
+/// A sum of multiples of `usize`s from outside the nest.
+#[derive(Clone, Default, PartialEq)]
+pub struct Position {
+    pub constant: i32,
+    pub terms: Vec<(i32, PathId)>,
+}
+
 impl Origin {
+    /// Whether the call site computes it from its parent, so that it is no place of the user's.
+    pub fn is_computed(&self) -> bool {
+        matches!(self, Origin::Cast(..) | Origin::Accessor(..) | Origin::Matches(..))
+    }
+
     pub fn parent(&self) -> Option<PathId> {
         match self {
             Origin::Deref(parent)
             | Origin::Cast(parent, _)
             | Origin::Accessor(parent, _)
+            | Origin::Matches(parent, _)
+            | Origin::Pick(parent, _)
             | Origin::Field(parent, _)
             | Origin::Appended(parent)
             | Origin::Element(parent)
@@ -348,4 +374,5 @@ pub enum Vocabulary {
     /// `Float` or `Ord`.
     Order,
     NumCast,
+    FromPrimitive,
 }

@@ -43,6 +43,8 @@ pub struct Binding {
     /// Its initialiser, if that is a name such as `self.cols` or `x.len()`.
     pub alias: Option<String>,
     pub closure: Option<Rc<syn::ExprClosure>>,
+    /// Its initialiser, if that is an iterator which would be the same if it were made at the nest.
+    pub iterator: Option<Rc<Expr>>,
     /// How many closures enclose it.
     pub closures: usize,
     /// How many scopes of items enclose it.
@@ -103,6 +105,9 @@ pub struct Surroundings {
 impl Surroundings {
     pub fn enter_function(&mut self, signature: &syn::Signature) {
         self.generics = signature.generics.clone();
+        let generics = self.owner.iter().map(|owner| &owner.generics).chain([&signature.generics]);
+        self.items
+            .hide(generics.flat_map(syn::Generics::const_params).map(|parameter| &parameter.ident));
         for argument in &signature.inputs {
             match argument {
                 FnArg::Typed(typed) => self.bind_typed(&typed.pat, &typed.ty, Hint::Unknown),
@@ -129,11 +134,16 @@ impl Surroundings {
             }
         }
         syn::visit::Visit::visit_signature(&mut Names(&mut self.type_names), signature);
+        if let Some(owner) = &self.owner {
+            syn::visit::Visit::visit_generics(&mut Names(&mut self.type_names), &owner.generics);
+        }
     }
 
     pub fn declare(&mut self, local: &syn::Local) {
         let initialiser = local.init.as_ref().map(|init| bare(&init.expr));
         let hint = initialiser.map(|expr| Hint::of_expr(expr, self)).unwrap_or_default();
+        let is_iterator = matches!(hint, Hint::Iterator(_))
+            && initialiser.is_some_and(|value| self.is_steady(value));
         let first = self.bindings.len();
         match initialiser {
             Some(value) => self.bind_to(&local.pat, hint, value),
@@ -148,6 +158,9 @@ impl Surroundings {
                 None => binding.state = State::Unset,
                 Some(_) if !is_whole || !local.attrs.is_empty() => {}
                 Some(Expr::Closure(closure)) => binding.closure = Some(closure.clone().into()),
+                Some(value) if is_iterator && !binding.mutable => {
+                    binding.iterator = Some(value.clone().into())
+                }
                 Some(Expr::Reference(reference)) if !binding.is_reference => {
                     (binding.is_reference, binding.is_exclusive) =
                         (true, reference.mutability.is_some())
@@ -157,6 +170,20 @@ impl Surroundings {
                 }
             }
         }
+    }
+
+    /// Whether nothing that an expression mentions can change, or is moved into it.
+    fn is_steady(&self, value: &Expr) -> bool {
+        let mentioned = words(value.to_token_stream());
+        let mut bindings = self
+            .bindings
+            .iter()
+            .filter(|binding| mentioned.iter().any(|word| binding.name == word));
+        bindings.all(|binding| {
+            let is_copy =
+                binding.is_reference || binding.hint.is_number() || binding.iterator.is_some();
+            is_copy && !binding.mutable && !binding.is_exclusive
+        })
     }
 
     /// Binds a pattern to a value that may borrow from the variables that it mentions.
@@ -215,7 +242,7 @@ impl Surroundings {
         }
     }
 
-    fn hint_of_self(&self) -> Hint {
+    pub fn hint_of_self(&self) -> Hint {
         self.owner.as_ref().map(|owner| Hint::of_type(&owner.ty, &self.items)).unwrap_or_default()
     }
 
@@ -233,6 +260,7 @@ impl Surroundings {
             value: None,
             alias: None,
             closure: None,
+            iterator: None,
             closures: self.closures,
             level: self.items.depth(),
         });
@@ -247,7 +275,18 @@ impl Surroundings {
     }
 
     pub fn hint_of(&self, path: &syn::Path) -> Hint {
-        let Some(name) = path.get_ident() else { return Hint::Unknown };
+        let Some(name) = path.get_ident() else {
+            // `f32::MAX` and `std::f32::consts::PI`, but not `u64::BITS`.
+            let prim =
+                path.segments.iter().find_map(|segment| Prim::named(&segment.ident.to_string()));
+            let is_own = |prim: &Prim| {
+                matches!(last_name(path).as_str(), "MIN" | "MAX")
+                    || prim.is_float()
+                        && !last_name(path).contains("_EXP")
+                        && !last_name(path).contains("DIGITS")
+            };
+            return prim.filter(is_own).map_or(Hint::Unknown, Hint::Prim);
+        };
         let generic = || self.generics.const_params().find(|parameter| parameter.ident == *name);
         match self.find(name) {
             Some(at) => self.bindings[at].hint.clone(),

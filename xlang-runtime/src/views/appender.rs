@@ -20,7 +20,7 @@ impl<E> Clone for Appender<E> {
 impl<E> Copy for Appender<E> {}
 
 #[cfg(feature = "std")]
-impl<E> super::probe::Probe<'_, Vec<E>> {
+impl<E> super::probe::Probe<'_, Vec<E>, true> {
     #[inline(always)]
     pub fn appender<D, const METHODS: bool>(self) -> Appender<E> {
         if let Self::Exclusive(vector) = self { Appender(Some(vector)) } else { Appender::NONE }

@@ -44,6 +44,16 @@ owners!([T] [T], [T, const N: usize] [T; N]);
 #[cfg(feature = "std")]
 owners!([T] Vec<T>);
 
+/// It has no `Index`, and its `iter` is that of a slice of at most one.
+impl<T> Container for Option<T> {
+    type Element = T;
+
+    #[inline(always)]
+    fn slice(&self) -> &[T] {
+        self.as_slice()
+    }
+}
+
 macro_rules! pointers {
     ($($ty:ty $(: $slice_mut:ident)?),*) => {$(
         impl<C: ?Sized + Container> Container for $ty {

@@ -54,8 +54,8 @@ pub trait Strided<const RANK: usize> {
     }
 }
 
-/// What gives views with `RANK` axes.
-pub trait Grid<const RANK: usize> {
+/// What gives views with `RANK` axes, for reading or, with `WRITES`, for writing.
+pub trait Grid<const RANK: usize, const WRITES: bool> {
     type Element;
 
     /// Whether `len`, `iter`, `nrows` and so on are known to mean what they say.
@@ -63,10 +63,13 @@ pub trait Grid<const RANK: usize> {
 
     fn view(&self) -> View<Self::Element>;
 
-    fn view_mut(&mut self) -> View<Self::Element>;
+    #[inline(always)]
+    fn view_mut(&mut self) -> View<Self::Element> {
+        View::NONE
+    }
 }
 
-impl<const RANK: usize, A: ?Sized + Strided<RANK>> Grid<RANK> for A {
+impl<const RANK: usize, const WRITES: bool, A: ?Sized + Strided<RANK>> Grid<RANK, WRITES> for A {
     type Element = A::Element;
 
     const HAS_METHODS: bool = false;

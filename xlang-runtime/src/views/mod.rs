@@ -18,6 +18,7 @@ mod nalgebra;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod outcome;
+mod pick;
 mod probe;
 mod rows;
 mod scalar;
@@ -27,6 +28,7 @@ mod view;
 pub use core::primitive::{bool, f32, f64, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize};
 pub use grid::Strided;
 pub use outcome::{Outcome, callee1, callee2, callee3, callee4};
+pub use pick::position;
 pub use probe::{exclusive, shared};
 pub use rows::{RowTable, Rows};
 pub use tag::{Decoy, Tag, any, never, tag};

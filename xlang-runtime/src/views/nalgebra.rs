@@ -26,7 +26,7 @@ fn view<T, R: Dim, C: Dim, S: RawStorage<T, R, C>, const RANK: usize>(
 
 macro_rules! matrices {
     ($([$($generics:tt)*] $rows:ty, $columns:ty, $storage:ty => |$data:ident| $mutable:expr;)*) => {$(
-        impl<T, $($generics)*, const RANK: usize> Grid<RANK> for Matrix<T, $rows, $columns, $storage>
+        impl<$($generics)*, T, const RANK: usize, const WRITES: bool> Grid<RANK, WRITES> for Matrix<T, $rows, $columns, $storage>
         where
             $storage: RawStorage<T, $rows, $columns>,
         {
@@ -52,6 +52,6 @@ macro_rules! matrices {
 matrices! {
     [const R: usize, const C: usize] Const<R>, Const<C>, ArrayStorage<T, R, C> => |data| Some(data.0.as_mut_ptr().cast());
     [R: Dim, C: Dim] R, C, VecStorage<T, R, C> => |data| Some(data.as_mut_slice().as_mut_ptr());
-    [R: Dim, C: Dim, A: Dim, B: Dim] R, C, ViewStorageMut<'_, T, R, C, A, B> => |data| Some(data.ptr_mut());
-    [R: Dim, C: Dim, A: Dim, B: Dim] R, C, ViewStorage<'_, T, R, C, A, B> => |_data| None;
+    ['a, R: Dim, C: Dim, A: Dim, B: Dim] R, C, ViewStorageMut<'a, T, R, C, A, B> => |data| Some(data.ptr_mut());
+    ['a, R: Dim, C: Dim, A: Dim, B: Dim] R, C, ViewStorage<'a, T, R, C, A, B> => |_data| None;
 }

@@ -2,7 +2,7 @@
 
 use super::View;
 use super::grid::Grid;
-use ndarray::{ArrayBase, ArrayRef, CowRepr, Dimension, OwnedArcRepr, OwnedRepr, ViewRepr};
+use ndarray::{ArrayBase, ArrayRef, Data, DataMut, Dimension};
 
 /// With one axis asked for, an array of several is its elements in order, as `iter` gives them.
 #[inline(always)]
@@ -22,8 +22,8 @@ fn view<T, D: Dimension, const RANK: usize>(array: &ArrayRef<T, D>, first: *mut 
 }
 
 macro_rules! arrays {
-    ($($ty:ty => |$array:ident| $mutable:expr;)*) => {$(
-        impl<T, D: Dimension, const RANK: usize> Grid<RANK> for $ty {
+    ($([$($generics:tt)*] $ty:ty, $writes:literal $(, $view_mut:ident)?;)*) => {$(
+        impl<T, D: Dimension, $($generics)* const RANK: usize> Grid<RANK, $writes> for $ty {
             type Element = T;
 
             const HAS_METHODS: bool = true;
@@ -33,22 +33,21 @@ macro_rules! arrays {
                 view::<T, D, RANK>(self, self.as_ptr().cast_mut())
             }
 
-            #[inline(always)]
-            fn view_mut(&mut self) -> View<T> {
-                let $array = &mut *self;
-                let first: Option<*mut T> = $mutable;
-                first.map_or(View::NONE, |first| view::<T, D, RANK>(self, first))
-            }
+            $(
+                /// This copies an array that is shared, as any write does, and may change its strides.
+                #[inline(always)]
+                fn $view_mut(&mut self) -> View<T> {
+                    let first = self.as_mut_ptr();
+                    view::<T, D, RANK>(self, first)
+                }
+            )?
         }
     )*};
 }
 
-// Writing to a shared array copies it first, which is left to the loop as written.
 arrays! {
-    ArrayRef<T, D> => |array| Some(array.as_mut_ptr());
-    ArrayBase<OwnedRepr<T>, D, T> => |array| Some(array.as_mut_ptr());
-    ArrayBase<ViewRepr<&mut T>, D, T> => |array| Some(array.as_mut_ptr());
-    ArrayBase<ViewRepr<&T>, D, T> => |_array| None;
-    ArrayBase<OwnedArcRepr<T>, D, T> => |_array| None;
-    ArrayBase<CowRepr<'_, T>, D, T> => |_array| None;
+    [] ArrayRef<T, D>, false;
+    [] ArrayRef<T, D>, true, view_mut;
+    [S: Data<Elem = T>,] ArrayBase<S, D, T>, false;
+    [S: DataMut<Elem = T>,] ArrayBase<S, D, T>, true, view_mut;
 }

@@ -7,22 +7,24 @@ use super::grid::Grid;
 use super::scalar::Scalar;
 
 /// A borrowed value that may be a container.
-pub enum Probe<'a, C: ?Sized> {
+pub enum Probe<'a, C: ?Sized, const WRITES: bool> {
     Shared(&'a C),
     Exclusive(&'a mut C),
     /// It could not be borrowed for writing.
     Refused,
+    /// It was picked at an index that is out of bounds, so a nest that runs does not use it.
+    Absent,
 }
 
 /// Method calls borrow a variable, or reborrow a reference, whichever it is.
 pub trait Borrow {
     #[inline(always)]
-    fn xlang_shared(&self) -> Probe<'_, Self> {
+    fn xlang_shared(&self) -> Probe<'_, Self, false> {
         Probe::Shared(self)
     }
 
     #[inline(always)]
-    fn xlang_exclusive(&mut self) -> Probe<'_, Self> {
+    fn xlang_exclusive(&mut self) -> Probe<'_, Self, true> {
         Probe::Exclusive(self)
     }
 }
@@ -32,7 +34,7 @@ impl<C: ?Sized> Borrow for C {}
 /// For what a loop consumes, and so need not be `mut`: this applies if it is a `&mut`.
 pub trait Lent {
     #[inline(always)]
-    fn xlang_lent(&mut self) -> Probe<'_, Self> {
+    fn xlang_lent(&mut self) -> Probe<'_, Self, true> {
         Probe::Exclusive(self)
     }
 }
@@ -42,14 +44,14 @@ impl<C: ?Sized> Lent for C {}
 /// Anything else is borrowed by `&` before `&mut` is tried.
 pub trait NotLent {
     #[inline(always)]
-    fn xlang_lent(&self) -> Probe<'_, Self> {
+    fn xlang_lent(&self) -> Probe<'_, Self, false> {
         Probe::Refused
     }
 }
 
 impl<C: ?Sized> NotLent for C {}
 
-impl<C: ?Sized + Container> Probe<'_, C> {
+impl<C: ?Sized + Container, const WRITES: bool> Probe<'_, C, WRITES> {
     /// `D` is the element type for a container that is not known. `METHODS` says whether the user
     /// relies on more than indexing.
     #[inline(always)]
@@ -61,29 +63,30 @@ impl<C: ?Sized + Container> Probe<'_, C> {
             Probe::Exclusive(container) => {
                 container.slice_mut().map_or(View::NONE, |slice| View::of_slice(slice))
             }
+            Probe::Absent => View::of_slice(&mut [] as &mut [_]),
             Probe::Refused => View::NONE,
         }
     }
 }
 
-impl<C: ?Sized> Probe<'_, C> {
+impl<C: ?Sized, const WRITES: bool> Probe<'_, C, WRITES> {
     #[inline(always)]
     fn grid<const RANK: usize, const METHODS: bool>(self) -> View<C::Element>
     where
-        C: Grid<RANK>,
+        C: Grid<RANK, WRITES>,
     {
         match self {
             _ if METHODS && !C::HAS_METHODS => View::NONE,
             Probe::Shared(grid) => grid.view(),
             Probe::Exclusive(grid) => grid.view_mut(),
-            Probe::Refused => View::NONE,
+            Probe::Refused | Probe::Absent => View::NONE,
         }
     }
 }
 
 macro_rules! ranks {
     ($($name:ident $rank:literal)*) => {
-        $(impl<C: ?Sized + Grid<$rank>> Probe<'_, C> {
+        $(impl<C: ?Sized + Grid<$rank, WRITES>, const WRITES: bool> Probe<'_, C, WRITES> {
             #[inline(always)]
             pub fn $name<D, const METHODS: bool>(self) -> View<C::Element> {
                 self.grid::<$rank, METHODS>()
@@ -114,7 +117,7 @@ macro_rules! ranks {
 
 ranks!(cells2 2 cells3 3 cells4 4);
 
-impl<C: ?Sized> Unknown for Probe<'_, C> {}
+impl<C: ?Sized, const WRITES: bool> Unknown for Probe<'_, C, WRITES> {}
 
 /// The second choice for `a[i]`.
 pub trait AsGrid {
@@ -123,7 +126,7 @@ pub trait AsGrid {
     fn elements<D, const METHODS: bool>(self) -> View<Self::Element>;
 }
 
-impl<C: ?Sized + Grid<1>> AsGrid for Probe<'_, C> {
+impl<C: ?Sized + Grid<1, WRITES>, const WRITES: bool> AsGrid for Probe<'_, C, WRITES> {
     type Element = C::Element;
 
     #[inline(always)]

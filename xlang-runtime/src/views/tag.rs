@@ -200,6 +200,8 @@ questions! {
     is_float: [num_traits::Float] => true, else false;
     #[cfg(feature = "std")]
     is_num_cast: [num_traits::NumCast] => true, else false;
+    #[cfg(feature = "std")]
+    is_from_primitive: [num_traits::FromPrimitive] => true, else false;
     is_pointer: [Pointer] => true, else false;
     lacks_deref: [Deref] => false, else true;
     derefs_to_slice: [Deref<Target: Fieldless>] => true, else false;

@@ -1,6 +1,7 @@
 //! Where some values lie in memory: a first one, and a length and a stride for each axis.
 
 use super::Tag;
+use super::pick::Pick;
 use core::ops::Range;
 
 const MOST_AXES: usize = 4;
@@ -109,6 +110,17 @@ impl<E> View<E> {
         let offset = project(unsafe { &*self.first }).addr().wrapping_sub(self.first.addr());
         let is_inside = offset.checked_add(size_of::<F>()).is_some_and(|end| end <= size_of::<E>());
         if is_inside { self.at(self.first.wrapping_byte_add(offset).cast()) } else { View::NONE }
+    }
+
+    /// The one value at some indices, if there is any.
+    #[inline(always)]
+    pub fn pick<const RANK: usize>(self, indices: [Option<usize>; RANK]) -> Pick<E> {
+        let step = |at: *mut E, axis: usize| {
+            let index = indices[axis].filter(|&index| index < self.extents[axis])?;
+            Some(at.wrapping_byte_add(index * self.strides[axis]))
+        };
+        let is_known = self.is_valid && self.rank == RANK;
+        Pick { is_known, place: is_known.then(|| (0..RANK).try_fold(self.first, step)).flatten() }
     }
 
     /// The first value, if they are all of type `T` and aligned.

@@ -42,12 +42,15 @@ impl Writer<'_> {
             let (appender, view) = (attempt.appender(path)?, self.view_name(path));
             Some(quote!(#appender.commit(#view);))
         };
+        let (ran, proved) = (local("xlang_ran"), local("xlang_proved"));
         let commits = interface.growths.iter().filter_map(commit);
         quote!(__xlang::attempt(|| {
             #(#types;)*
             #outcome
             #(#checks;)*
-            __xlang::check(#module::run(#(#arguments),*))?;
+            let #ran = #module::run(#(#arguments),*);
+            #proved = true;
+            __xlang::check(#ran)?;
             #(#commits)*
             __xlang::check(true)
         }))
@@ -139,7 +142,7 @@ impl Attempt<'_> {
         });
         let addresses = |path: PathId| {
             let (view, ty) = (self.writer.view_name(path), primitive(self.prim(path)));
-            if paths[path].is_invariant() {
+            if paths[path].is_invariant() && paths[path].scalar.is_some() {
                 quote!(#view.addresses::<#ty>())
             } else {
                 quote!(#view.addresses())

@@ -106,13 +106,15 @@ impl Site {
         starts_as(one, other) || starts_as(other, one)
     }
 
-    /// `kernels` are the modules that define `run`, each with its guess.
+    /// `kernels` are the modules that define `run`, each with its guess. `unproved` runs if no
+    /// guess is right.
     pub fn emit(
         &self,
         sketch: &Sketch,
         kernels: &[(Ident, &Guess)],
         runtime: &TokenStream,
         heap: Heap,
+        unproved: TokenStream,
         edits: &mut Edits,
     ) {
         let writer = Writer { site: self, sketch, runtime, heap };
@@ -133,7 +135,7 @@ impl Site {
         let (decoy, views, (tags, proofs)) =
             (writer.decoy(), writer.views(), writer.type_proofs(kernels[0].1));
         let attempts = kernels.iter().map(|(module, guess)| writer.attempt(module, guess));
-        let miss = writer.report_miss();
+        let (miss, proved) = (writer.report_miss(), local("xlang_proved"));
         // SAFETY, of the generated block: each view is of a place that the nest uses, borrowed as the
         // nest borrows it, and nothing of the user's runs between the views and the kernel.
         let ran = quote! {
@@ -143,7 +145,7 @@ impl Site {
                 #(#before &&)* {
                     #views
                     #tags
-                    #(#proofs &&)* (#(#attempts)||*) #miss
+                    #(#proofs &&)* (#(!#proved && #attempts)||*) #miss
                 }
             }
         };
@@ -157,7 +159,15 @@ impl Site {
         };
         let (watch, modules) = (local("_xlang_watch"), kernels.iter().map(|(module, _)| module));
         let watch = quote!(let #watch = (#(#modules::watch(),)*););
-        let wrap = move |original| quote!({ #start let #flag = #ran; if !#flag { #watch #original } #finish });
+        let wrap = move |original| {
+            quote!({
+                #start
+                let mut #proved = false;
+                let #flag = #ran;
+                if !#proved { #unproved }
+                if !#flag { #watch #original } #finish
+            })
+        };
         edits.wrappers.push((self.anchor, Box::new(wrap)));
     }
 }

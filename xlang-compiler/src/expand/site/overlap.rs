@@ -41,10 +41,8 @@ pub fn check_borrows(sketch: &Sketch, bindings: &[Binding]) -> syn::Result<()> {
 pub fn suspects(sketch: &Sketch, is_unsafe: bool) -> syn::Result<Vec<[PathId; 2]>> {
     let is_users = |(id, path): &(PathId, &Path)| {
         let is_made = |step: PathId| {
-            matches!(
-                sketch.paths[step].origin,
-                Origin::Cast(..) | Origin::Accessor(..) | Origin::Appended(_)
-            )
+            let origin = &sketch.paths[step].origin;
+            origin.is_computed() || matches!(origin, Origin::Appended(_))
         };
         path.scalar.is_some() && !sketch.lineage(*id).into_iter().any(is_made)
     };
@@ -56,6 +54,10 @@ pub fn suspects(sketch: &Sketch, is_unsafe: bool) -> syn::Result<Vec<[PathId; 2]
                 && (other < one || (other > one && !path.written))
         };
         for &(other, path) in places.iter().filter(is_partner) {
+            if let Some(picks) = parting_picks(sketch, one, other) {
+                suspects.push(picks);
+                continue;
+            }
             let has_rows = sketch.separate_rows(one).or(sketch.separate_rows(other)).is_some();
             match (sketch.may_overlap(one, other), has_rows) {
                 (true, true) => {
@@ -73,4 +75,11 @@ pub fn suspects(sketch: &Sketch, is_unsafe: bool) -> syn::Result<Vec<[PathId; 2]
         }
     }
     Ok(suspects)
+}
+
+/// Two containers that are picked from the same ones hold different elements if they are apart.
+fn parting_picks(sketch: &Sketch, one: PathId, other: PathId) -> Option<[PathId; 2]> {
+    let mut steps = sketch.lineage(one).into_iter().zip(sketch.lineage(other));
+    let pair = <[_; 2]>::from(steps.find(|(one, other)| one != other)?);
+    pair.iter().all(|&step| matches!(sketch.paths[step].origin, Origin::Pick(..))).then_some(pair)
 }

@@ -2,7 +2,7 @@
 
 use super::{Writer, local};
 use crate::codegen::names;
-use crate::frontend::sketch::{Origin, PathId};
+use crate::frontend::sketch::{Origin, PathId, Position};
 use crate::request::Heap;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -35,28 +35,36 @@ impl Writer<'_> {
             Origin::Deref(_) => quote!((*#parent)),
             Origin::Cast(_, ty) => quote!((#parent as #ty)),
             Origin::Accessor(_, method) => quote!(#parent.#method()),
+            Origin::Matches(_, pattern) => quote!(::core::matches!(#parent, #pattern)),
             Origin::Field(_, member) => quote!(#parent.#member),
-            Origin::Scratch { .. } | Origin::Outcome | Origin::Element(_) | Origin::Cell(..) => {
-                TokenStream::new()
-            }
+            Origin::Pick(..)
+            | Origin::Scratch { .. }
+            | Origin::Outcome
+            | Origin::Element(_)
+            | Origin::Cell(..) => TokenStream::new(),
         }
     }
 
     /// Whether a path's expression may make a value, as opposed to naming a place.
     fn is_temporary(&self, path: PathId) -> bool {
         let makes_value = |&step: &PathId| {
-            matches!(
-                self.sketch.paths[step].origin,
-                Origin::Constant(_) | Origin::Cast(..) | Origin::Accessor(..)
-            )
+            let origin = &self.sketch.paths[step].origin;
+            matches!(origin, Origin::Constant(_)) || origin.is_computed()
         };
         self.sketch.lineage(path).iter().any(makes_value)
+    }
+
+    /// Whether the view of a path is made from another view, and not from the user's own place.
+    fn is_derived(&self, path: PathId) -> bool {
+        let above =
+            self.sketch.paths[path].origin.parent().map(|parent| self.sketch.lineage(parent));
+        above.is_some_and(|steps| steps.iter().any(|&step| self.sketch.paths[step].rank > 0))
     }
 
     /// The type of what is at a path.
     pub(super) fn tag(&self, path: PathId) -> TokenStream {
         let (info, view) = (&self.sketch.paths[path], self.view_name(path));
-        if info.rank > 0 || info.scalar.is_some() {
+        if self.is_derived(path) || info.rank > 0 || info.scalar.is_some() {
             quote!(#view.tag())
         } else {
             self.type_of(path)
@@ -106,10 +114,10 @@ impl Writer<'_> {
     pub(super) fn views(&self) -> TokenStream {
         let paths = &self.sketch.paths;
         let has_view = |&id: &PathId| {
-            self.is_outside(id) && (paths[id].rank > 0 || paths[id].scalar.is_some())
+            self.is_outside(id)
+                && (paths[id].rank > 0 || paths[id].scalar.is_some() || self.is_derived(id))
         };
-        let borrows =
-            |&id: &PathId| paths[id].origin.parent().is_none_or(|parent| paths[parent].rank == 0);
+        let borrows = |&id: &PathId| !self.is_derived(id);
         let (borrowed, derived): (Vec<_>, Vec<_>) = paths.ids().filter(has_view).partition(borrows);
         borrowed
             .into_iter()
@@ -160,6 +168,32 @@ impl Writer<'_> {
         let (path, view) = (&self.sketch.paths[id], self.view_name(id));
         let whole = path.origin.parent().map(|parent| self.view_name(parent));
         match (&path.origin, self.sketch.separate_rows(id)) {
+            (Origin::Pick(_, positions), _) => {
+                let position = |Position { constant, terms }: &Position| {
+                    let terms = terms.iter().map(|&(factor, path)| {
+                        let value = self.view_name(path);
+                        quote!((#factor, #value.get::<__xlang::usize>()))
+                    });
+                    quote!(__xlang::position(#constant, [#(#terms),*]))
+                };
+                let positions = positions.iter().map(position);
+                quote!(let #view = #whole.pick([#(#positions),*]);)
+            }
+            (&(Origin::Element(pick) | Origin::Cell(pick, _)), _)
+                if self.sketch.paths[pick].rank == 0 =>
+            {
+                let method = match path.origin {
+                    Origin::Cell(_, axes) => format_ident!("cells{axes}"),
+                    _ => format_ident!("elements"),
+                };
+                let relies = |&step: &PathId| self.sketch.paths[step].as_slice;
+                let methods = [Some(pick), self.sketch.paths[pick].origin.parent()]
+                    .iter()
+                    .flatten()
+                    .any(relies);
+                let writes = path.written;
+                quote!(let #view = #whole.probe::<#writes>().#method::<XlangDecoy, #methods>();)
+            }
             (Origin::Field(_, member), _) => {
                 let element = local("xlang_element");
                 quote!(let #view = #whole.field(#whole.tag().lacks_deref() || #whole.tag().derefs_to_slice(), |#element| &raw const #element.#member);)

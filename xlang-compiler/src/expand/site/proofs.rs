@@ -125,6 +125,7 @@ impl Writer<'_> {
                         quote!((#tag.is_primitive() || #tag.is_float() || #tag.is_ord()))
                     }
                     Vocabulary::NumCast => quote!(#tag.is_num_cast()),
+                    Vocabulary::FromPrimitive => quote!(#tag.is_from_primitive()),
                 };
                 return anchors.of(*class).map(speaks).collect();
             }

@@ -176,6 +176,22 @@ impl Builder<'_> {
         }
     }
 
+    /// Checks that a condition, once false, is false in all later iterations of the innermost loop.
+    pub(super) fn check_stays_false(&mut self, condition: &Term) -> Result<()> {
+        let (formula, counter) = (self.formula(condition)?, self.loops.last().copied());
+        let falls = |constraint: &Poly| {
+            !constraint.symbols().any(|sym| matches!(sym, Sym::Local(_)))
+                && counter.and_then(|id| constraint.slope(id)).is_some_and(|slope| slope <= 0)
+        };
+        match formula {
+            Some(Formula { sides: [holds, _], .. }) if holds.iter().flatten().all(falls) => Ok(()),
+            _ => super::refuse(
+                condition.span,
+                "a `break` must depend on the loop's counter alone, and on no data",
+            ),
+        }
+    }
+
     pub(super) fn branch(&mut self, choice: &If) -> Result<()> {
         let is_used = |arm: usize| !choice.arms[arm].is_empty() || !choice.results.is_empty();
         let suits = |formula: &Formula, domain: usize| {

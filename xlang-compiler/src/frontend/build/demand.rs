@@ -101,7 +101,7 @@ pub fn demanded(sketch: &Sketch, typing: &Typing, irregular: &HashSet<Slot>) -> 
             target.slot().into_iter().for_each(|slot| demand.define(slot, value))
         }
         Step::Within { value, .. } => indices.push(value),
-        Step::Assert(condition) => conditions.push(condition),
+        Step::Assert(condition) | Step::Until(condition) => conditions.push(condition),
         Step::For(inner) => drop(demand.levels.insert(Slot::Var(inner.counter), Level::Counters)),
         Step::If(choice) => {
             conditions.push(&choice.condition);

@@ -251,8 +251,7 @@ impl Builder<'_> {
     /// The strides and the length of scalars that lie in one allocation.
     fn dense_layout(&mut self, id: PathId, span: Span) -> Result<(Vec<Poly>, Poly)> {
         let sketch = self.sketch;
-        let steps: Vec<_> =
-            sketch.lineage(id).into_iter().filter(|&step| sketch.paths[step].rank > 0).collect();
+        let steps = sketch.indexed_steps(id);
         let mut guessed = Vec::new();
         for (at, &step) in steps.iter().enumerate() {
             match sketch.paths[step].origin {
@@ -263,6 +262,12 @@ impl Builder<'_> {
                         span,
                         "xlang reads nested `Vec`s only two deep, and with numbers in them",
                     );
+                }
+                Origin::Element(of)
+                    if self.layout.order == Order::Neither
+                        && sketch.paths[of].hint.is_library_view() =>
+                {
+                    guessed.push(None)
                 }
                 Origin::Element(_) => guessed.push(self.size_of(&steps[at..])),
                 Origin::Cell(_, axes) => {
@@ -287,7 +292,7 @@ impl Builder<'_> {
         let strides: Vec<_> = guessed.into_iter().enumerate().map(stride).collect();
         let is_plain =
             steps.iter().all(|&step| matches!(sketch.paths[step].origin, Origin::Element(_)));
-        let len = if is_plain {
+        let len = if is_plain && self.layout.order != Order::Neither {
             self.extent(steps[0], 0) * &strides[0]
         } else {
             self.given(Given::Span(id), format!("{name}.span()"), Interval::LENGTH)

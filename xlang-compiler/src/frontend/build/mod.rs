@@ -188,6 +188,7 @@ impl Builder<'_> {
                 self.require(index, value.span)
             }
             Step::Assert(condition) => self.assert(condition),
+            Step::Until(condition) => self.check_stays_false(condition),
             Step::For(inner) => self.for_loop(inner),
             Step::If(choice) => self.branch(choice),
         })

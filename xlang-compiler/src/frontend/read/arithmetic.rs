@@ -4,7 +4,7 @@ use super::Reader;
 use super::overload::trait_of;
 use super::value::Value;
 use crate::frontend::hint::Hint;
-use crate::frontend::sketch::{Location, Origin, Overflow, Term, TermKind};
+use crate::frontend::sketch::{Location, Origin, Overflow, Step, Term, TermKind};
 use crate::frontend::syntax::{obstacle, obstacle_at};
 use crate::frontend::types::{Clue, Prim, TypeVar};
 use crate::ir::{BinaryOp, UnaryOp};
@@ -176,16 +176,26 @@ impl Reader<'_> {
             _ => return obstacle(&binary.op, "xlang does not know this operator"),
         };
         let left = self.condition(&binary.left, span)?;
-        let (steps, right) = self.nested(|reader| reader.condition(&binary.right, span))?;
+        let right = self.nested(|reader| reader.condition(&binary.right, span))?;
+        self.lazily(op, left, right).map(Value::Scalar)
+    }
+
+    /// The steps of the right side run only where the left does not decide.
+    pub(super) fn lazily(
+        &mut self,
+        op: BinaryOp,
+        left: Term,
+        (steps, right): (Vec<Step>, Term),
+    ) -> Result<Term> {
+        let span = left.span;
         if steps.is_empty() {
-            return Ok(Value::Scalar(left.with(op, &right)));
+            return Ok(left.with(op, &right));
         }
         let decided = (Vec::new(), Value::Scalar(left.whole((op == BinaryOp::Or).into())));
         let evaluated = (steps, Value::Scalar(right));
-        self.join(
-            left,
-            if op == BinaryOp::And { [evaluated, decided] } else { [decided, evaluated] },
-        )
+        let arms = if op == BinaryOp::And { [evaluated, decided] } else { [decided, evaluated] };
+        let value = self.join(left, arms)?;
+        self.scalar(value, span)
     }
 
     pub(super) fn condition(&mut self, expr: &syn::Expr, span: Span) -> Result<Term> {

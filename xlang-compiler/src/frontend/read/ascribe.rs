@@ -121,7 +121,10 @@ impl Reader<'_> {
         match value {
             Value::Scalar(term) => self.note(term, Clue::Open),
             Value::Var(var) => self.note(&self.value_of(*var), Clue::Open),
-            Value::Ref(inner) | Value::Present(inner) | Value::Record(_, inner) => self.open(inner),
+            Value::Ref(inner)
+            | Value::Present(inner)
+            | Value::Optional(_, inner)
+            | Value::Record(_, inner) => self.open(inner),
             Value::Fields(fields) => fields.iter().for_each(|(_, part)| self.open(part)),
             Value::List(items) => items.iter().for_each(|item| self.open(item)),
             Value::Complex(parts) => parts.iter().for_each(|part| self.open(part)),

@@ -1,20 +1,18 @@
-//! Calls: inlining closures and visible helpers, constants, conversions and pure functions.
+//! Calls of functions: constants, conversions and pure functions.
 
 use super::Reader;
-use super::control::Exit;
 use super::maths::is_maths;
-use super::names::{Captures, Env, Frame};
-use super::value::{Closure, Value};
+use super::value::Value;
 use crate::frontend::hint::Hint;
-use crate::frontend::items::{Helper, Owner};
-use crate::frontend::sketch::{Callee, Origin, Slot, Term, TermKind, Vocabulary, Witness};
-use crate::frontend::syntax::{bare, bare_type, last_name, obstacle, obstacle_at, text, type_name};
-use crate::frontend::types::Clue;
+use crate::frontend::sketch::{Callee, Origin, Term, TermKind, Vocabulary, Witness};
+use crate::frontend::syntax::{
+    bare, last_name, obstacle, obstacle_at, text, type_arguments, type_name,
+};
+use crate::frontend::types::{Clue, Prim};
 use crate::ir::BinaryOp;
 use proc_macro2::{Ident, Span};
-use quote::ToTokens;
-use std::rc::Rc;
-use syn::{Expr, FnArg, Result, ReturnType, Type};
+use quote::{ToTokens, quote};
+use syn::{Expr, Result, Type};
 
 /// Associated functions that stand for constants. Their values come from the user's own tokens.
 const CONSTANTS: [&str; 14] = [
@@ -47,6 +45,26 @@ pub fn associated(path: &syn::ExprPath) -> Option<(Type, &Ident)> {
     }
 }
 
+/// Whether a path is `zero` or `one` of num-traits, or `Default::default`.
+fn is_identity(path: &syn::Path) -> bool {
+    let names: Vec<_> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    matches!(
+        names[..],
+        [.., "num" | "num_traits" | "Zero" | "One", "zero" | "one"] | [.., "Default", "default"]
+    )
+}
+
+/// Whether a path names a function in a module of the standard library.
+fn is_standard(path: &syn::ExprPath, module: &str) -> bool {
+    let names: Vec<_> = path.path.segments.iter().map(|segment| &segment.ident).collect();
+    match names[..] {
+        [root, inner, _] => (root == "std" || root == "core") && inner == module,
+        [inner, _] => inner == module,
+        _ => false,
+    }
+}
+
 fn is_literal(expr: &Expr) -> bool {
     match bare(expr) {
         Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Neg(_)) && is_literal(&unary.expr),
@@ -54,24 +72,7 @@ fn is_literal(expr: &Expr) -> bool {
     }
 }
 
-/// The parameters and their bounds, in a form that can be compared.
-fn bounds(generics: &syn::Generics) -> String {
-    let types: Vec<_> = generics.type_params().map(text).collect();
-    types.join(",") + &text(&generics.where_clause)
-}
-
 impl Reader<'_> {
-    pub(super) fn closure(&mut self, source: &syn::ExprClosure) -> Result<Value> {
-        if source.asyncness.is_some() {
-            return obstacle(&source.asyncness, "xlang cannot read an `async` closure");
-        }
-        let (env, frame) = (self.env.clone(), self.frame.clone());
-        let mark = (self.sketch.vars.len(), self.writes.len());
-        Ok(Value::Closure(
-            Closure { source: source.clone().into(), env, frame, born: Some(mark) }.into(),
-        ))
-    }
-
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<Value> {
         let span = call.paren_token.span.join();
         let function = match bare(&call.func) {
@@ -111,8 +112,37 @@ impl Reader<'_> {
             {
                 self.constant(call, &ty, name.span()).map(Some)
             }
+            None if call.args.is_empty() && is_identity(&path.path) => {
+                match type_arguments(&path.path).next() {
+                    Some(ty) => self.constant(call, ty, call.paren_token.span.join()).map(Some),
+                    None => Ok(None),
+                }
+            }
             _ => Ok(None),
         }
+    }
+
+    /// `Zero::zero()` and the like, where `ty` is declared for it.
+    pub(super) fn inferred_constant(&mut self, value: &Expr, ty: &Type) -> Result<Option<Value>> {
+        let Expr::Call(call) = bare(value) else { return Ok(None) };
+        let is_inferred = matches!(bare(&call.func), Expr::Path(path) if is_identity(&path.path) && self.owner_of(path).is_none());
+        if !is_inferred
+            || !call.args.is_empty()
+            || !matches!(Hint::of_type(ty, &self.around.items), Hint::Prim(_) | Hint::Named(..))
+        {
+            return Ok(None);
+        }
+        let typed = quote!(::core::convert::identity::<#ty>(#call));
+        self.check_portable(call)?;
+        self.check_portable(ty)?;
+        let span = call.paren_token.span.join();
+        let path = self.root_path(
+            format!("{} as {}", text(call), text(ty)),
+            Origin::Constant(typed),
+            span,
+        );
+        self.sketch.paths[path].hint = Hint::of_type(ty, &self.around.items);
+        self.spread(Value::at(path), span).map(Some)
     }
 
     /// `T::from(0.5).unwrap()`. The call site takes the `Option`, so that it cannot panic.
@@ -184,84 +214,6 @@ impl Reader<'_> {
         }
     }
 
-    fn inline_closure(
-        &mut self,
-        closure: &Closure,
-        arguments: Vec<Value>,
-        span: Span,
-    ) -> Result<Value> {
-        let source = &closure.source;
-        if source.inputs.len() != arguments.len() {
-            return obstacle_at(span, "this closure takes another number of arguments");
-        }
-        let (reads, own_writes) = (self.reads.len(), self.writes.len());
-        let value = self.within_frame(closure.env.clone(), closure.frame.clone(), |reader| {
-            for (pattern, argument) in source.inputs.iter().zip(arguments) {
-                if let (None, Value::Scalar(term)) = (closure.born, &argument) {
-                    reader.note(term, Clue::Open);
-                }
-                reader.bind(pattern, argument)?;
-            }
-            let value = reader.expr_before(&source.body, &Exit::Return)?;
-            reader.returned(value, &source.output)
-        })?;
-        if let (Some(token), Some((vars, writes))) = (source.capture, closure.born) {
-            // A `move` closure has copies of the variables from before it.
-            let is_captured = |slot: &&_| match **slot {
-                Slot::Var(var) => (var.0 as usize) < vars,
-                Slot::Path(path) => self.sketch.paths[path].rank == 0,
-            };
-            let changed = self.writes[own_writes..].iter().any(|slot| is_captured(&slot));
-            let variable =
-                self.reads[reads..].iter().filter(is_captured).copied().collect::<Vec<_>>();
-            if changed {
-                return obstacle(
-                    &token,
-                    "this `move` closure works on copies of variables that change",
-                );
-            }
-            self.moved.extend(variable.into_iter().map(|slot| (slot, writes, token.span)));
-        }
-        Ok(value)
-    }
-
-    fn within_frame(
-        &mut self,
-        env: Env,
-        frame: Rc<Frame>,
-        read: impl FnOnce(&mut Self) -> Result<Value>,
-    ) -> Result<Value> {
-        let outer =
-            (std::mem::replace(&mut self.env, env), std::mem::replace(&mut self.frame, frame));
-        let value = read(self)?;
-        (self.env, self.frame) = outer;
-        Ok(value)
-    }
-
-    /// What a call gives is a value, even where its body ends in a place.
-    fn returned(&mut self, value: Value, output: &ReturnType) -> Result<Value> {
-        let value = match output {
-            ReturnType::Type(_, ty) => self.ascribe(value, ty)?,
-            ReturnType::Default => value,
-        };
-        match value {
-            Value::Scalar(_) => Ok(value),
-            other => self.own(other),
-        }
-    }
-
-    fn associated_helper(&self, path: &syn::ExprPath) -> Option<Rc<Helper>> {
-        let (ty, function) = associated(path)?;
-        let name = match type_name(&ty)? {
-            name if name == "Self" => type_name(&self.frame.owner.as_ref()?.ty)?,
-            name => name,
-        };
-        let mut inherent = self.around.items.methods(&function.to_string(), Some(&name));
-        inherent
-            .retain(|helper| helper.owner.as_ref().is_some_and(|owner| owner.of_trait.is_none()));
-        (inherent.len() == 1).then(|| inherent.remove(0))
-    }
-
     fn call_path(
         &mut self,
         path: &syn::ExprPath,
@@ -271,7 +223,9 @@ impl Reader<'_> {
         let mut items = self.around.items.clone();
         items.truncate(self.frame.level);
         let helper = path.path.get_ident().and_then(|name| items.function(name).cloned());
-        if let Some(helper) = helper.or_else(|| self.associated_helper(path)) {
+        if let Some(helper) =
+            helper.or_else(|| self.associated_helper(path)).filter(|helper| self.may_inline(helper))
+        {
             return self.inline(&helper, arguments, span);
         }
         let name = last_name(&path.path);
@@ -292,6 +246,22 @@ impl Reader<'_> {
             return self.pure_call(path, operands, &arguments, span);
         }
         match (self.owner_of(path), name.as_str()) {
+            (Some((ty, _)), "try_from") if arguments.len() == 1 => {
+                let (operand, ty) = (operands(self)?.remove(0), self.written_type(&ty)?);
+                self.sketch.witnesses.push(Witness::Methods(ty, Vocabulary::Primitive));
+                Ok(self.narrowed(operand, ty))
+            }
+            (Some((ty, _)), "from_le_bytes" | "from_be_bytes") if arguments.len() == 1 => {
+                let (ty, Value::List(mut bytes)) =
+                    (self.written_type(&ty)?, self.spread(arguments[0].clone(), span)?)
+                else {
+                    return obstacle(path, "xlang must see each of these bytes");
+                };
+                if name == "from_le_bytes" {
+                    bytes.reverse();
+                }
+                self.joined(bytes, ty, span)
+            }
             (Some((ty, _)), "from") if arguments.len() == 1 => {
                 let (operand, ty) = (operands(self)?.remove(0), self.written_type(&ty)?);
                 let is_primitive = self.sketch.types.prim(ty).is_some();
@@ -303,6 +273,23 @@ impl Reader<'_> {
                 self.sketch.types.note(ty, Clue::Float);
                 self.sketch.witnesses.push(Witness::Methods(ty, Vocabulary::NumCast));
                 Ok(Value::Present(converted.into()))
+            }
+            (Some((ty, _)), _)
+                if arguments.len() == 1
+                    && name.strip_prefix("from_").and_then(Prim::named).is_some() =>
+            {
+                let (operand, ty) = (operands(self)?.remove(0), self.written_type(&ty)?);
+                Prim::named(&name["from_".len()..])
+                    .map_or(Ok(()), |source| self.expect(&operand, source))?;
+                self.sketch.types.note(ty, Clue::Float);
+                self.sketch.witnesses.push(Witness::Methods(ty, Vocabulary::FromPrimitive));
+                Ok(Value::Present(Value::Scalar(self.convert(operand, ty)).into()))
+            }
+            (_, "Some") if arguments.len() == 1 && path.path.segments.len() == 1 => {
+                Ok(self.option(arguments.first().cloned(), span))
+            }
+            (_, "swap") if arguments.len() == 2 && is_standard(path, "mem") => {
+                self.swap([0, 1].map(|at| arguments[at].target().clone()), span)
             }
             (Some((ty, _)), _) if is_maths(function, arguments.len()) => {
                 let (operands, ty) = (operands(self)?, self.written_type(&ty)?);
@@ -325,20 +312,11 @@ impl Reader<'_> {
                     ),
                 ))
             }
-            (_, "zip")
-                if ["std::iter::zip", "core::iter::zip"].contains(&text(path).as_str())
-                    && arguments.len() == 2 =>
-            {
-                let (left, right) = (
-                    self.iterate(arguments[0].clone(), span)?,
-                    self.iterate(arguments[1].clone(), span)?,
-                );
-                self.zip(left, right, span).map(|iter| Value::Iter(iter.into()))
-            }
+            (_, "zip") if is_standard(path, "iter") => self.zip_all(arguments, span),
             _ => obstacle(
                 path,
                 format!(
-                    "xlang cannot see what `{name}` does; declare it with `pure({name})`, or put the attribute on a `mod` that holds both"
+                    "xlang cannot see what `{name}` does; declare it with `pure({name})`, or define it in this module"
                 ),
             ),
         }
@@ -376,154 +354,5 @@ impl Reader<'_> {
         self.sketch.callees.push(Callee { path: path.clone(), arguments, result });
         let call = Term::new(TermKind::Call(self.sketch.callees.len() - 1, operands), result, span);
         Ok(Value::Scalar(self.fix(call)))
-    }
-
-    /// A method of a visible `impl` block.
-    pub(super) fn inline_method(
-        &mut self,
-        call: &syn::ExprMethodCall,
-        receiver: &Value,
-    ) -> Result<Option<Value>> {
-        let Some(helper) =
-            self.find_method(&call.method.to_string(), receiver, |owner| owner.is_none())
-        else {
-            return Ok(None);
-        };
-        let mut arguments = vec![self.receiver_for(&helper, receiver)?];
-        arguments.extend(self.arguments(&call.args)?);
-        self.inline(&helper, arguments, call.method.span()).map(Some)
-    }
-
-    /// A visible `impl Index`, which serves for writes too if `index_mut` has the same body.
-    pub(super) fn inline_index(
-        &mut self,
-        base: &Value,
-        subscript: &Value,
-        span: Span,
-    ) -> Result<Option<Value>> {
-        let of_trait = |name: &'static str| {
-            move |path: Option<&syn::Path>| path.is_some_and(|path| last_name(path) == name)
-        };
-        let Some(shared) = self.find_method("index", base, of_trait("Index")) else {
-            return Ok(None);
-        };
-        let body = |helper: &Helper| {
-            let inputs: Vec<_> = helper.signature.inputs.iter().skip(1).map(text).collect();
-            (
-                inputs,
-                text(&helper.body).replace("&mut ", "&").replace("&mut", "&").replace("_mut", ""),
-            )
-        };
-        match self.find_method("index_mut", base, of_trait("IndexMut")) {
-            Some(mutable) if body(&mutable) != body(&shared) => {
-                return obstacle_at(span, "`index` and `index_mut` differ for this type");
-            }
-            Some(_) => {}
-            None => self.frozen.extend(base.location().map(|location| (location.path, span))),
-        }
-        let arguments = vec![self.receiver_for(&shared, base)?, self.own(subscript.clone())?];
-        let element = self.inline(&shared, arguments, span)?;
-        self.deref(element, span).map(Some)
-    }
-
-    fn find_method(
-        &self,
-        name: &str,
-        receiver: &Value,
-        of_trait: impl Fn(Option<&syn::Path>) -> bool,
-    ) -> Option<Rc<Helper>> {
-        let type_name = match (receiver.target(), receiver.location()) {
-            (Value::Record(name, _), _) => name,
-            (_, Some(location)) => match &self.sketch.paths[location.path].hint {
-                Hint::Named(name, _) => name,
-                _ => return None,
-            },
-            _ => return None,
-        };
-        let mut found = self.around.items.methods(name, Some(type_name));
-        found.retain(|helper| {
-            helper.signature.receiver().is_some()
-                && helper.owner.as_ref().is_some_and(|owner| of_trait(owner.of_trait.as_ref()))
-        });
-        (found.len() == 1).then(|| found.remove(0))
-    }
-
-    pub(super) fn receiver_for(&mut self, helper: &Helper, receiver: &Value) -> Result<Value> {
-        if let (Some(location), Some(owner)) = (receiver.location(), &helper.owner) {
-            self.sketch.witnesses.push(Witness::Receiver(location.path, owner.clone()));
-        }
-        let by_reference = helper
-            .signature
-            .receiver()
-            .is_some_and(|own| matches!(bare_type(&own.ty), Type::Reference(_)));
-        let target = receiver.target().clone();
-        if by_reference { Ok(target.borrowed()) } else { self.own(target) }
-    }
-
-    pub(super) fn inline(
-        &mut self,
-        helper: &Helper,
-        arguments: Vec<Value>,
-        span: Span,
-    ) -> Result<Value> {
-        let signature = &helper.signature;
-        if signature.inputs.len() != arguments.len() || signature.asyncness.is_some() {
-            return obstacle_at(span, format!("xlang cannot inline `{}` here", signature.ident));
-        }
-        let frame = self.frame_of(helper);
-        self.within_frame(Env::default(), frame.into(), |reader| {
-            for (parameter, argument) in signature.inputs.iter().zip(arguments) {
-                match parameter {
-                    FnArg::Receiver(own) => {
-                        reader.env.bind(Ident::new("self", own.self_token.span), argument)
-                    }
-                    FnArg::Typed(typed) => {
-                        let argument = reader.ascribe(argument, &typed.ty)?;
-                        reader.bind(&typed.pat, argument)?;
-                    }
-                }
-            }
-            let value = reader.sequence(&helper.body.stmts, &Exit::Return)?;
-            reader.returned(value, &signature.output)
-        })
-    }
-
-    /// A helper's type parameters count as the caller's where they are declared alike. The call site
-    /// proves that both are the guessed type.
-    fn frame_of(&mut self, helper: &Helper) -> Frame {
-        let around = self.around;
-        let own_bounds: Vec<_> = around
-            .owner
-            .iter()
-            .map(|owner| &owner.generics)
-            .chain([&around.generics])
-            .map(bounds)
-            .collect();
-        let mut frame = Frame {
-            bindings: 0,
-            level: helper.level,
-            captures: Captures::Directly,
-            owner: helper.owner.clone(),
-            ..Frame::of_nest(around)
-        };
-        let is_own = |owner: &Owner| {
-            around.owner.as_ref().is_some_and(|own| text(&own.ty) == text(&owner.ty))
-        };
-        let mut hidden = Vec::new();
-        if helper.owner.as_ref().is_some_and(|owner| !is_own(owner)) {
-            hidden.push("Self".to_owned());
-        }
-        for generics in
-            helper.owner.iter().map(|owner| &owner.generics).chain([&helper.signature.generics])
-        {
-            hidden.extend(generics.const_params().map(|parameter| parameter.ident.to_string()));
-            if generics.type_params().next().is_some() && !own_bounds.contains(&bounds(generics)) {
-                hidden.extend(generics.type_params().map(|parameter| parameter.ident.to_string()));
-                frame.is_generic = true;
-            }
-        }
-        frame.hidden =
-            hidden.into_iter().map(|name| (name, self.sketch.types.with(Clue::Open))).collect();
-        frame
     }
 }

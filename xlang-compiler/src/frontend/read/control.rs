@@ -1,41 +1,64 @@
-//! Blocks, branches and loops.
+//! Blocks, loops, jumps and macros.
 
+use super::choice::has_jump;
 use super::iterator::Iter;
 use super::pattern::loop_name;
 use super::value::{Mutability, Value};
 use super::{DEEPEST_NEST, Reader};
 use crate::attributes::Kind;
-use crate::frontend::sketch::{For, If, Step, Term, TermKind};
-use crate::frontend::syntax::{as_ident, bare, bound_by, obstacle, obstacle_at, plain_name};
-use crate::frontend::types::Clue;
-use crate::ir::{BinaryOp, LoopId, LoopInfo};
-use proc_macro2::{Ident, Span};
+use crate::frontend::hint::Hint;
+use crate::frontend::sketch::{For, Origin, Step, Term, TermKind};
+use crate::frontend::syntax::{
+    as_ident, bare, bound_by, last_name, obstacle, obstacle_at, plain_name, text, words,
+};
+use crate::frontend::types::{Clue, Prim};
+use crate::ir::{BinaryOp, LoopId, LoopInfo, UnaryOp};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, BinOp, Expr, Result, Stmt, Token};
+use syn::{Attribute, Expr, Result, Stmt, Token};
 
 /// The jump that does no more than end the code being read, because nothing follows that code.
 pub enum Exit<'a> {
     None,
-    Continue(Option<&'a syn::Label>),
+    Continue(Round<'a>),
     Return,
 }
 
-fn ends_in_jump(statements: &[Stmt]) -> bool {
-    matches!(statements.last(), Some(Stmt::Expr(last, _)) if matches!(bare(last), Expr::Continue(_) | Expr::Return(_)))
+/// One iteration of a `for` loop.
+pub struct Round<'a> {
+    label: Option<&'a syn::Label>,
+    /// The statements at the start of the body, among which a `break` may stand.
+    opening: &'a [Stmt],
+    /// How many writes came before the loop.
+    writes: usize,
 }
 
-/// Whether some arm of an `if`, or of an `else if` after it, ends in a jump.
-fn has_jump(choice: &syn::ExprIf) -> bool {
-    ends_in_jump(&choice.then_branch.stmts)
-        || match choice.else_branch.as_ref().map(|(_, arm)| &**arm) {
-            Some(Expr::If(next)) => has_jump(next),
-            Some(Expr::Block(arm)) => ends_in_jump(&arm.block.stmts),
-            _ => false,
-        }
+impl Round<'_> {
+    fn is_meant_by(&self, label: Option<&syn::Lifetime>) -> bool {
+        label.is_none() || label == self.label.map(|label| &label.name)
+    }
+
+    /// The condition of `if condition { break; }`, if it is in the opening.
+    fn break_in<'s>(&self, statement: &'s Stmt) -> Option<&'s syn::ExprIf> {
+        let Stmt::Expr(Expr::If(choice), _) = statement else { return None };
+        let breaks = matches!(&choice.then_branch.stmts[..], [Stmt::Expr(Expr::Break(jump), _)] if self.is_meant_by(jump.label.as_ref()));
+        (breaks && self.opening.as_ptr_range().contains(&std::ptr::from_ref(statement)))
+            .then_some(choice)
+    }
+}
+
+/// Whether an expression returns an error. Like a panic, that is left to the loop as written.
+pub fn is_failure(expr: &Expr) -> bool {
+    let Expr::Return(syn::ExprReturn { expr: Some(value), .. }) = bare(expr) else { return false };
+    match bare(value) {
+        Expr::Call(call) => as_ident(&call.func).is_some_and(|name| name == "Err"),
+        other => as_ident(other).is_some_and(|name| name == "None"),
+    }
 }
 
 /// Lints mean nothing at run time; any other attribute might.
-fn check_attributes<'a>(attributes: impl IntoIterator<Item = &'a Attribute>) -> Result<()> {
+pub fn check_attributes<'a>(attributes: impl IntoIterator<Item = &'a Attribute>) -> Result<()> {
     let is_inert = |attribute: &Attribute| {
         let name = &attribute.path().segments[0].ident;
         ["allow", "expect", "warn", "deny", "doc", "rustfmt"].iter().any(|inert| name == inert)
@@ -59,14 +82,36 @@ impl Reader<'_> {
     pub(super) fn sequence(&mut self, statements: &[Stmt], exit: &Exit) -> Result<Value> {
         let env = self.env.clone();
         let mut value = Value::UNIT;
+        for statement in statements {
+            if let Stmt::Item(syn::Item::Const(constant)) = statement {
+                check_attributes(&constant.attrs)?;
+                self.constant_item(constant, statements)?;
+            }
+        }
         for (at, statement) in statements.iter().enumerate() {
             let rest = &statements[at + 1..];
             let here = if rest.is_empty() { exit } else { &Exit::None };
             if !matches!(statement, Stmt::Expr(Expr::ForLoop(_) | Expr::While(_), _)) {
                 check_attributes(attributes_of(statement))?;
             }
+            if let Exit::Continue(round) = exit
+                && let Some(choice) =
+                    round.break_in(statement).filter(|_| self.writes.len() == round.writes)
+            {
+                value = self.until(choice, rest, exit)?;
+                break;
+            }
             match statement {
+                Stmt::Local(syn::Local {
+                    pat,
+                    init: Some(syn::LocalInit { expr, diverge: Some((token, diverge)), .. }),
+                    ..
+                }) => {
+                    value = self.let_else(pat, [expr, diverge], rest, exit, token.span)?;
+                    break;
+                }
                 Stmt::Local(local) => self.local(local)?,
+                Stmt::Item(syn::Item::Const(_)) => {}
                 Stmt::Macro(call) => value = self.macro_call(&call.mac)?,
                 Stmt::Item(item) => return obstacle(item, "move this item out of the loop"),
                 Stmt::Expr(Expr::If(choice), _) if !rest.is_empty() && has_jump(choice) => {
@@ -88,13 +133,53 @@ impl Reader<'_> {
         Ok(value)
     }
 
+    /// A constant of a block. It is read like a variable, so it may use only those before it.
+    fn constant_item(&mut self, constant: &syn::ItemConst, block: &[Stmt]) -> Result<()> {
+        let mentioned = words(constant.expr.to_token_stream());
+        let later = block.iter().filter_map(|statement| match statement {
+            Stmt::Item(syn::Item::Const(other)) => Some(&other.ident),
+            _ => None,
+        });
+        if later
+            .skip_while(|name| **name != constant.ident)
+            .any(|name| mentioned.contains(&plain_name(name)))
+        {
+            return obstacle(&constant.ident, "this constant uses a later one");
+        }
+        let value = self.expr(&constant.expr)?;
+        let value = self.ascribe(value, &constant.ty)?;
+        let value = self.store(&plain_name(&constant.ident), value, Mutability::Fixed)?;
+        self.env.bind(constant.ident.clone(), value);
+        Ok(())
+    }
+
+    /// `if condition { break; }` before `rest` is `continue`, provided that the condition stays true.
+    fn until(&mut self, choice: &syn::ExprIf, rest: &[Stmt], exit: &Exit) -> Result<Value> {
+        let (span, writes) = (choice.if_token.span, self.writes.len());
+        let stops = self.condition(&choice.cond, span)?;
+        if self.writes.len() > writes {
+            return obstacle(&choice.cond, "this condition changes something");
+        }
+        let goes_on = Term { span, ..stops.map(UnaryOp::Not) };
+        self.block.push(Step::Until(goes_on.clone()));
+        self.branch(
+            goes_on,
+            |reader| reader.sequence(rest, exit).map(|_| Value::UNIT),
+            |_| Ok(Value::UNIT),
+        )
+    }
+
     fn local(&mut self, local: &syn::Local) -> Result<()> {
         match &local.init {
-            Some(syn::LocalInit { diverge: Some((token, _)), .. }) => {
-                obstacle(token, "this may leave the loop early")
-            }
             Some(init) => {
-                let value = self.expr(&init.expr)?;
+                let typed = match &local.pat {
+                    syn::Pat::Type(typed) => match self.inferred_constant(&init.expr, &typed.ty)? {
+                        None => self.collected(&init.expr, &typed.ty)?,
+                        constant => constant,
+                    },
+                    _ => None,
+                };
+                let value = typed.map_or_else(|| self.expr(&init.expr), Ok)?;
                 self.bind(&local.pat, value)
             }
             None => {
@@ -120,9 +205,9 @@ impl Reader<'_> {
 
     pub(super) fn jump(&mut self, jump: &Expr, exit: &Exit) -> Result<Value> {
         match (jump, exit) {
-            (Expr::Continue(next), Exit::Continue(label))
-                if next.label.is_none()
-                    || next.label.as_ref() == label.map(|label| &label.name) =>
+            _ if is_failure(jump) => Ok(self.never(syn::spanned::Spanned::span(jump))),
+            (Expr::Continue(next), Exit::Continue(round))
+                if round.is_meant_by(next.label.as_ref()) =>
             {
                 Ok(Value::UNIT)
             }
@@ -134,134 +219,68 @@ impl Reader<'_> {
         }
     }
 
-    /// `rest` follows each arm that does not jump.
-    pub(super) fn if_expr(
-        &mut self,
-        choice: &syn::ExprIf,
-        rest: &[Stmt],
-        exit: &Exit,
-    ) -> Result<Value> {
-        let arm = |reader: &mut Self, statements: &[Stmt]| {
-            if rest.is_empty() || ends_in_jump(statements) {
-                return reader.sequence(statements, exit);
-            }
-            reader.sequence(statements, &Exit::None)?;
-            reader.sequence(rest, exit)
-        };
-        let span = choice.if_token.span;
-        let then = |reader: &mut Self| arm(reader, &choice.then_branch.stmts);
-        if choice.else_branch.is_none() && rest.is_empty() {
-            return self.only_if(&conjuncts(&choice.cond), span, &then);
-        }
-        let condition = self.condition(&choice.cond, span)?;
-        self.branch(condition, then, |reader| {
-            match choice.else_branch.as_ref().map(|(_, arm)| &**arm) {
-                Some(Expr::If(next)) => reader.if_expr(next, rest, exit),
-                Some(Expr::Block(other)) => arm(reader, &other.block.stmts),
-                Some(other) => obstacle(other, "xlang cannot read this arm"),
-                None => arm(reader, &[]),
-            }
-        })
-    }
-
-    /// Nests the conditions, so that one on indices bounds the accesses in the next.
-    fn only_if(
-        &mut self,
-        conditions: &[&Expr],
-        span: Span,
-        then: &dyn Fn(&mut Self) -> Result<Value>,
-    ) -> Result<Value> {
-        let Some((first, others)) = conditions.split_first() else { return then(self) };
-        let condition = self.condition(first, span)?;
-        self.branch(condition, |reader| reader.only_if(others, span, then), |_| Ok(Value::UNIT))
-    }
-
-    pub(super) fn branch(
-        &mut self,
-        condition: Term,
-        then: impl FnOnce(&mut Self) -> Result<Value>,
-        otherwise: impl FnOnce(&mut Self) -> Result<Value>,
-    ) -> Result<Value> {
-        let arms = [self.nested(then)?, self.nested(otherwise)?];
-        self.join(condition, arms)
-    }
-
-    pub(super) fn join(&mut self, condition: Term, arms: [(Vec<Step>, Value); 2]) -> Result<Value> {
-        let [(then, first), (otherwise, second)] = arms;
-        let mut choice = If { condition, arms: [then, otherwise], results: Vec::new() };
-        let value = self.merge(first, second, &mut choice)?;
-        self.block.push(Step::If(choice));
-        Ok(value)
-    }
-
-    fn merge(&mut self, first: Value, second: Value, choice: &mut If) -> Result<Value> {
-        let span = choice.condition.span;
-        let (first, second) = (self.spread(first, span)?, self.spread(second, span)?);
-        Ok(match (first, second) {
-            (Value::Fields(one), Value::Fields(other)) if one.len() == other.len() => {
-                let other = Value::Fields(other);
-                let merge = |(member, part): (syn::Member, Value)| {
-                    let counterpart = self.field(other.clone(), &member, span)?;
-                    Ok((member, self.merge(part, counterpart, choice)?))
-                };
-                Value::Fields(one.into_iter().map(merge).collect::<Result<_>>()?)
-            }
-            (Value::Complex(one), Value::Complex(other)) => {
-                let mut merge = |at: usize| self.merge(one[at].clone(), other[at].clone(), choice);
-                Value::Complex([merge(0)?, merge(1)?].into())
-            }
-            (
-                first @ (Value::Scalar(_) | Value::Var(_)),
-                second @ (Value::Scalar(_) | Value::Var(_)),
-            ) => {
-                let terms = [self.scalar(first, span)?, self.scalar(second, span)?];
-                self.unify(terms[0].ty, terms[1].ty, span)?;
-                let var = self.variable("t", &terms[0], Mutability::Fixed);
-                choice.results.push((var, terms));
-                Value::Scalar(self.value_of(var))
-            }
-            _ => {
-                return obstacle_at(
-                    span,
-                    "the arms of this `if` must give numbers, or tuples of them",
-                );
-            }
-        })
+    fn never(&mut self, span: Span) -> Value {
+        let never = self.typed(TermKind::Whole(0), Prim::BOOL, span);
+        self.block.push(Step::Assert(never));
+        Value::Never
     }
 
     pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Result<Value> {
-        let name = crate::frontend::syntax::last_name(&call.path);
-        let span = call.bang_token.span;
+        let (name, span) = (last_name(&call.path), call.bang_token.span);
         let arguments = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
-        match name.strip_prefix("debug_").unwrap_or(&name) {
+        match name.as_str() {
             "vec" => {
-                return self
-                    .repeat(&Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.clone() }));
+                self.repeat(&Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.clone() }))
             }
-            "panic" | "unreachable" => {
-                let never =
-                    self.typed(TermKind::Whole(0), crate::frontend::types::Prim::BOOL, span);
-                self.block.push(Step::Assert(never));
+            "panic" | "unreachable" => Ok(self.never(span)),
+            "cfg" => self.configured(&call.tokens, span).map(Value::Scalar),
+            "izip" => {
+                let sides = self.arguments(&arguments()?)?;
+                self.zip_all(sides, span)
             }
-            kind @ ("assert" | "assert_eq" | "assert_ne") => {
-                let (arguments, writes) = (arguments()?, self.writes.len());
-                let holds = match (kind, arguments.get(0), arguments.get(1)) {
-                    ("assert", Some(condition), _) => self.condition(condition, span)?,
-                    (_, Some(left), Some(right)) => {
-                        let (left, right) = (self.expr(left)?, self.expr(right)?);
-                        let op = if kind == "assert_eq" { BinaryOp::Eq } else { BinaryOp::Ne };
-                        let holds = self.operate(op, left, right, span)?;
-                        self.scalar(holds, span)?
-                    }
-                    _ => return obstacle(call, "this assertion is incomplete"),
-                };
-                if self.writes.len() > writes {
-                    return obstacle(call, "this assertion changes something");
-                }
-                self.block.push(Step::Assert(holds));
+            "assert" | "assert_eq" | "assert_ne" => self.assertion(&name, &arguments()?, span),
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                let (is_on, arguments) =
+                    (self.configured(&quote!(debug_assertions), span)?, arguments()?);
+                self.branch(
+                    is_on,
+                    |reader| reader.assertion(&name, &arguments, span),
+                    |_| Ok(Value::UNIT),
+                )
             }
-            _ => return obstacle(&call.path, format!("xlang cannot see what `{name}!` does")),
+            _ => obstacle(&call.path, format!("xlang cannot see what `{name}!` does")),
         }
+    }
+
+    /// `cfg!(predicate)`.
+    fn configured(&mut self, predicate: &TokenStream, span: Span) -> Result<Term> {
+        let origin = Origin::Constant(quote!(::core::cfg!(#predicate)));
+        let path = self.root_path(format!("cfg!({})", text(predicate)), origin, span);
+        self.sketch.paths[path].hint = Hint::Prim(Prim::BOOL);
+        self.scalar(Value::at(path), span)
+    }
+
+    fn assertion(
+        &mut self,
+        name: &str,
+        arguments: &Punctuated<Expr, Token![,]>,
+        span: Span,
+    ) -> Result<Value> {
+        let writes = self.writes.len();
+        let holds = match (arguments.get(0), arguments.get(1)) {
+            (Some(condition), _) if name.ends_with("assert") => self.condition(condition, span)?,
+            (Some(left), Some(right)) => {
+                let (left, right) = (self.expr(left)?, self.expr(right)?);
+                let op = if name.ends_with("eq") { BinaryOp::Eq } else { BinaryOp::Ne };
+                let holds = self.operate(op, left, right, span)?;
+                self.scalar(holds, span)?
+            }
+            _ => return obstacle_at(span, "this assertion is incomplete"),
+        };
+        if self.writes.len() > writes {
+            return obstacle_at(span, "this assertion changes something");
+        }
+        self.block.push(Step::Assert(holds));
         Ok(Value::UNIT)
     }
 
@@ -276,7 +295,7 @@ impl Reader<'_> {
         self.sketch.loops.push(LoopInfo { name, label, span })
     }
 
-    fn note_attributes(&mut self, id: LoopId, attributes: &[Attribute]) -> Result<()> {
+    pub(super) fn note_attributes(&mut self, id: LoopId, attributes: &[Attribute]) -> Result<()> {
         let (ours, others): (Vec<_>, Vec<_>) =
             attributes.iter().partition(|attribute| Kind::is_within(attribute));
         self.sketch.attributes.extend(ours.into_iter().map(|attribute| (id, attribute.clone())));
@@ -310,55 +329,22 @@ impl Reader<'_> {
         let name = loop_name(&source.pat, iter.is_enumerated());
         let id = self.new_loop(name, source.label.as_ref(), span);
         self.note_attributes(id, &source.attrs)?;
+        let opens = |statement: &&Stmt| match statement {
+            Stmt::Local(local) => local.init.as_ref().is_none_or(|init| init.diverge.is_none()),
+            Stmt::Expr(Expr::If(choice), _) => choice.else_branch.is_none(),
+            _ => false,
+        };
+        let count =
+            source.body.stmts.iter().take_while(opens).filter(|_| iter.is_one_loop()).count();
+        let (label, opening) = (source.label.as_ref(), &source.body.stmts[..count]);
+        let exit = Exit::Continue(Round { label, opening, writes: self.writes.len() });
         self.drive(&iter, id, &mut |reader, item| {
             let env = reader.env.clone();
             reader.bind(&source.pat, item)?;
-            reader.sequence(&source.body.stmts, &Exit::Continue(source.label.as_ref()))?;
+            reader.sequence(&source.body.stmts, &exit)?;
             reader.env = env;
             Ok(())
         })?;
-        Ok(Value::UNIT)
-    }
-
-    /// `while i < n { ..; i += step }` is a loop over the number of steps, with `i` a running index.
-    pub(super) fn while_loop(&mut self, source: &syn::ExprWhile) -> Result<Value> {
-        let span = source.while_token.span;
-        let Some(counted) = Counted::of(source) else {
-            return obstacle(
-                &source.cond,
-                "a `while` needs a counter that it compares with a bound and steps once in its body",
-            );
-        };
-        let (reads, writes) = (self.reads.len(), self.writes.len());
-        let sides = |reader: &mut Self| {
-            let (low, high) =
-                (reader.scalar_expr(counted.low, span)?, reader.scalar_expr(counted.high, span)?);
-            reader.unify(low.ty, high.ty, span)?;
-            Ok::<_, syn::Error>(reader.exact(high).minus(&reader.exact(low)).offset(counted.slack))
-        };
-        let gap = sides(self)?;
-        let step = self.scalar_expr(counted.step, span)?;
-        let tested = self.reads[reads..].to_vec();
-        let counter = self.variable_named(counted.counter)?.unwrap_or(Value::UNIT);
-        let counter = self.scalar(counter, span)?;
-        self.unify(counter.ty, step.ty, span)?;
-        let step = self.exact(step);
-        self.assert(BinaryOp::Le, &step.whole(1), &step);
-
-        let id = self.new_loop(plain_name(counted.counter), source.label.as_ref(), span);
-        self.note_attributes(id, &source.attrs)?;
-        self.count(id, [gap.whole(0), gap.divided_up(&step)], |reader, _| {
-            reader.sequence(&source.body.stmts, &Exit::None)?;
-            sides(reader).map(drop)
-        })?;
-        let changes = self.writes[writes..].iter().filter(|slot| tested.contains(slot)).count();
-        let uses = tested.iter().filter(|&&slot| Some(slot) == counter.slot()).count();
-        if changes != 1 || uses != 1 {
-            return obstacle(
-                &source.cond,
-                "the body changes this condition by more than its counter's step",
-            );
-        }
         Ok(Value::UNIT)
     }
 
@@ -375,95 +361,5 @@ impl Reader<'_> {
         let end = self.scalar_expr(end, span)?;
         self.unify(ty, end.ty, span)?;
         Ok(Value::Iter(Iter::range(start, self.exact(end).offset(inclusive), ty).into()))
-    }
-}
-
-fn conjuncts(condition: &Expr) -> Vec<&Expr> {
-    match bare(condition) {
-        Expr::Binary(both) if matches!(both.op, BinOp::And(_)) => {
-            [conjuncts(&both.left), conjuncts(&both.right)].concat()
-        }
-        other => vec![other],
-    }
-}
-
-/// A `while` that runs for as long as `high - low + slack` is positive, which `step` brings down.
-struct Counted<'a> {
-    counter: &'a Ident,
-    low: &'a Expr,
-    high: &'a Expr,
-    slack: i128,
-    step: &'a Expr,
-}
-
-impl<'a> Counted<'a> {
-    fn of(source: &'a syn::ExprWhile) -> Option<Counted<'a>> {
-        let Expr::Binary(test) = bare(&source.cond) else { return None };
-        let (low, high, slack) = match test.op {
-            BinOp::Lt(_) => (&*test.left, &*test.right, 0),
-            BinOp::Le(_) => (&*test.left, &*test.right, 1),
-            BinOp::Gt(_) => (&*test.right, &*test.left, 0),
-            BinOp::Ge(_) => (&*test.right, &*test.left, 1),
-            _ => return None,
-        };
-        let statements = &source.body.stmts;
-        let declared: Vec<_> = (statements.iter())
-            .filter_map(|statement| {
-                if let Stmt::Local(local) = statement { Some(bound_by(&local.pat)) } else { None }
-            })
-            .flatten()
-            .collect();
-        let is_outer = |name: &Ident| declared.iter().all(|binding| binding.ident != *name);
-        statements.iter().find_map(|statement| {
-            let Stmt::Expr(expr, _) = statement else { return None };
-            let (counter, op, step) = stepping(expr)?;
-            let side = if op == BinaryOp::Add { low } else { high };
-            let is_simple =
-                matches!(bare(step), Expr::Lit(_)) || as_ident(step).is_some_and(is_outer);
-            (is_outer(counter) && is_simple && follows(side, counter)).then_some(Counted {
-                counter,
-                low,
-                high,
-                slack,
-                step,
-            })
-        })
-    }
-}
-
-/// The parts of `i += step`, `i -= step` and `i = i + step`.
-fn stepping(expr: &Expr) -> Option<(&Ident, BinaryOp, &Expr)> {
-    let (target, update) = match bare(expr) {
-        Expr::Binary(update) if matches!(update.op, BinOp::AddAssign(_) | BinOp::SubAssign(_)) => {
-            (&update.left, update)
-        }
-        Expr::Assign(assign) => match bare(&assign.right) {
-            Expr::Binary(update) if matches!(update.op, BinOp::Add(_) | BinOp::Sub(_)) => {
-                (&assign.left, update)
-            }
-            _ => return None,
-        },
-        _ => return None,
-    };
-    let op = if matches!(update.op, BinOp::AddAssign(_) | BinOp::Add(_)) {
-        BinaryOp::Add
-    } else {
-        BinaryOp::Sub
-    };
-    as_ident(target)
-        .filter(|&counter| as_ident(&update.left) == Some(counter))
-        .map(|counter| (counter, op, &*update.right))
-}
-
-/// Whether `side` is the counter, plus or minus other terms.
-fn follows(side: &Expr, counter: &Ident) -> bool {
-    match bare(side) {
-        Expr::Binary(sum) if matches!(sum.op, BinOp::Add(_)) => {
-            follows(&sum.left, counter) || follows(&sum.right, counter)
-        }
-        Expr::Binary(difference) if matches!(difference.op, BinOp::Sub(_)) => {
-            follows(&difference.left, counter)
-        }
-        other => as_ident(other) == Some(counter),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::value::{Mutability, Value};
-use crate::frontend::sketch::{Location, Origin, TermKind};
+use crate::frontend::sketch::{Location, Origin, PathId, TermKind};
 use crate::frontend::types::Prim;
 use crate::ir::BinaryOp;
 use proc_macro2::Span;
@@ -39,8 +39,13 @@ impl Reader<'_> {
     }
 
     fn push(&mut self, vector: &Location, item: Value, span: Span) -> Result<()> {
-        let item = self.scalar(item, span)?;
         let room = self.child(vector.path, Origin::Appended(vector.path), span);
+        self.append(room, item, span)
+    }
+
+    /// Stores an item after those that the nest has stored in `room` so far.
+    pub(super) fn append(&mut self, room: PathId, item: Value, span: Span) -> Result<()> {
+        let item = self.scalar(item, span)?;
         let room = self.whole_slice(&Value::at(room), span)?;
         let elements = self.element(&room, &room.start, span).path;
         let known =

@@ -23,6 +23,8 @@ enum Kind {
         ty: TypeVar,
     },
     Elements(Slice),
+    /// The rows or the columns of a matrix, given by the first.
+    Lanes(Slice),
     Pieces(Slice, Term, Pieces),
     List(Vec<Value>),
     /// The items of another, from `first` in steps of `step`.
@@ -31,7 +33,7 @@ enum Kind {
         first: Term,
         step: Term,
     },
-    Zip(Rc<Iter>, Rc<Iter>),
+    Zip(Vec<Rc<Iter>>),
     Adapted(Rc<Iter>, Adapter),
 }
 
@@ -61,6 +63,15 @@ impl Iter {
         Iter { len: slice.len.clone(), kind: Kind::Elements(slice) }
     }
 
+    pub fn lanes(first: Slice, len: Term) -> Iter {
+        Iter { len, kind: Kind::Lanes(first) }
+    }
+
+    /// Whether it is one loop, in which each iteration is one item.
+    pub fn is_one_loop(&self) -> bool {
+        self.len().is_some() && !matches!(self.kind, Kind::List(_))
+    }
+
     pub fn pieces(slice: Slice, size: Term, pieces: Pieces) -> Iter {
         let len = match pieces {
             Pieces::Whole => slice.len.with(BinaryOp::Div, &size),
@@ -82,7 +93,7 @@ impl Iter {
         test(&self.kind)
             || match &self.kind {
                 Kind::Stride { inner, .. } | Kind::Adapted(inner, _) => inner.any(test),
-                Kind::Zip(left, right) => left.any(test) || right.any(test),
+                Kind::Zip(sides) => sides.iter().any(|side| side.any(test)),
                 _ => false,
             }
     }
@@ -146,6 +157,24 @@ impl<'a> Reader<'a> {
         Iter { len: self.number(items.len() as i128, span), kind: Kind::List(items) }
     }
 
+    /// `range.contains(&value)`. `None` for any other call.
+    pub(super) fn contains(
+        &mut self,
+        call: &syn::ExprMethodCall,
+        iter: &Iter,
+    ) -> Result<Option<Value>> {
+        let (Kind::Range { start, end, ty }, Some(value), true) =
+            (&iter.kind, call.args.first(), call.method == "contains")
+        else {
+            return Ok(None);
+        };
+        let value = self.scalar_expr(value, call.method.span())?;
+        self.unify(value.ty, *ty, value.span)?;
+        let value = self.exact(value);
+        let above = self.compare(BinaryOp::Le, start, &value);
+        Ok(Some(Value::Scalar(above.with(BinaryOp::And, &self.compare(BinaryOp::Lt, &value, end)))))
+    }
+
     /// `None` if this is no adapter.
     pub(super) fn adapter(
         &mut self,
@@ -156,8 +185,10 @@ impl<'a> Reader<'a> {
         let arguments: Vec<_> = call.args.iter().collect();
         let inner = inner.clone();
         let (len, one) = (inner.len.clone(), inner.len.whole(1));
-        let needs_position =
-            matches!(name.as_str(), "enumerate" | "zip" | "take" | "skip" | "rev" | "step_by");
+        let needs_position = matches!(
+            name.as_str(),
+            "clone" | "enumerate" | "zip" | "take" | "skip" | "rev" | "step_by"
+        );
         if needs_position && inner.len().is_none() {
             return obstacle(
                 &call.method,
@@ -175,6 +206,7 @@ impl<'a> Reader<'a> {
             );
         }
         Ok(Some(match (name.as_str(), &arguments[..]) {
+            ("clone", []) if !inner.runs_code() => inner.stride(len.whole(0), one, len),
             ("enumerate", []) => inner.adapted(Adapter::Enumerate),
             ("copied" | "cloned", []) => inner.adapted(Adapter::Copied),
             ("flatten", []) => inner.adapted(Adapter::Flatten),
@@ -199,21 +231,32 @@ impl<'a> Reader<'a> {
             ("zip", [other]) => {
                 let other = self.expr(other)?;
                 let other = self.iterate(other, span)?;
-                self.zip(inner, other, span)?
+                self.zip(vec![inner, other], span)?
             }
             _ => return Ok(None),
         }))
     }
 
-    pub(super) fn zip(&mut self, left: Rc<Iter>, right: Rc<Iter>, span: Span) -> Result<Iter> {
-        let (Some(one), Some(other)) = (left.len(), right.len()) else {
+    pub(super) fn zip_all(&mut self, sides: Vec<Value>, span: Span) -> Result<Value> {
+        let sides =
+            sides.into_iter().map(|side| self.iterate(side, span)).collect::<Result<_>>()?;
+        self.zip(sides, span).map(|iter| Value::Iter(iter.into()))
+    }
+
+    fn zip(&mut self, sides: Vec<Rc<Iter>>, span: Span) -> Result<Iter> {
+        let lens: Option<Vec<_>> = sides.iter().map(|side| side.len().cloned()).collect();
+        let Some([first, others @ ..]) = lens.as_deref().filter(|lens| lens.len() > 1) else {
             return obstacle_at(span, "`zip` cannot take what comes from `filter` or `flat_map`");
         };
-        if left.runs_code() {
-            // Where the right side ends first, the left makes one item more.
-            self.assert(BinaryOp::Le, one, other);
+        let mut len = first.clone();
+        for (at, other) in others.iter().enumerate() {
+            if sides[..=at].iter().any(|side| side.runs_code()) {
+                // Where the right side ends first, the left makes one item more.
+                self.assert(BinaryOp::Le, &len, other);
+            }
+            len = len.with(BinaryOp::Min, other);
         }
-        Ok(Iter { len: one.with(BinaryOp::Min, other), kind: Kind::Zip(left, right) })
+        Ok(Iter { len, kind: Kind::Zip(sides) })
     }
 
     /// Emits the loops of an iterator, with `body` for each item. The outermost is `id`.
@@ -269,6 +312,10 @@ impl<'a> Reader<'a> {
             Kind::Elements(slice) => {
                 Value::Place(self.element(slice, position, slice.len.span)).borrowed()
             }
+            Kind::Lanes(first) => {
+                let lane = first.lane.as_ref().map(|(axis, _)| (*axis, position.clone()));
+                Value::Slice(Slice { lane, ..first.clone() })
+            }
             Kind::List(items) => match items.first() {
                 Some(Value::Ref(_)) => self.list_item(items, position)?.borrowed(),
                 _ => self.list_item(items, position)?,
@@ -286,11 +333,10 @@ impl<'a> Reader<'a> {
             Kind::Stride { inner, first, step } => {
                 self.item(inner, &first.plus(&position.times(step)))?
             }
-            Kind::Zip(left, right) => {
-                let left = self.item(left, position)?;
-                let left = self.own(left)?;
-                let right = self.item(right, position)?;
-                Value::tuple(vec![left, right])
+            Kind::Zip(sides) => {
+                let item =
+                    |side: &Rc<Iter>| self.item(side, position).and_then(|item| self.own(item));
+                Value::tuple(sides.iter().map(item).collect::<Result<_>>()?)
             }
             Kind::Adapted(inner, adapter) => {
                 let item = self.item(inner, position)?;

@@ -4,7 +4,7 @@ use super::Reader;
 use super::value::Value;
 use crate::frontend::sketch::{Overflow, Step, Term, TermKind, Vocabulary, Witness};
 use crate::frontend::syntax::{obstacle, obstacle_at};
-use crate::frontend::types::{Clue, Prim};
+use crate::frontend::types::{Clue, Prim, TypeVar};
 use crate::ir::BinaryOp::{self, Add, Div, Lt, Max, Min, Mul, Rem, Sub};
 use crate::ir::{Ty, UnaryOp};
 use proc_macro2::Ident;
@@ -56,22 +56,20 @@ enum Domain {
 /// The number of arguments of a known method, and its domain.
 fn signature(name: &str) -> Option<(usize, Domain)> {
     Some(match name {
-        "sqrt" | "floor" | "ceil" | "trunc" | "recip" | "is_nan" | "is_finite" | "is_infinite" => {
-            (0, Domain::Floats)
-        }
+        "sqrt" | "floor" | "ceil" | "trunc" | "recip" | "is_nan" | "is_finite" | "is_infinite"
+        | "sin_cos" => (0, Domain::Floats),
         _ if FLOAT_UNARY.contains(&name) => (0, Domain::Floats),
         _ if FLOAT_BINARY.contains(&name) || name == "powi" => (1, Domain::Floats),
         "mul_add" => (2, Domain::Floats),
         "abs" | "signum" => (0, Domain::Numbers),
         "min" | "max" => (1, Domain::Ordered),
         "clamp" => (2, Domain::Ordered),
-        "pow" | "div_ceil" | "rem_euclid" => (1, Domain::Integers),
+        "pow" | "div_ceil" | "rem_euclid" | "checked_sub" => (1, Domain::Integers),
         "wrapping_neg" | "wrapping_abs" | "unsigned_abs" | "count_ones" | "swap_bytes"
         | "reverse_bits" => (0, Domain::Widths),
         "wrapping_add" | "wrapping_sub" | "wrapping_mul" | "wrapping_shl" | "wrapping_shr"
-        | "saturating_add" | "saturating_sub" | "abs_diff" | "rotate_left" | "rotate_right" => {
-            (1, Domain::Widths)
-        }
+        | "saturating_add" | "saturating_sub" | "saturating_mul" | "abs_diff" | "rotate_left"
+        | "rotate_right" => (1, Domain::Widths),
         _ => return None,
     })
 }
@@ -88,6 +86,19 @@ impl Reader<'_> {
         receiver: &Value,
     ) -> Result<Option<Value>> {
         let (name, span) = (&call.method, call.method.span());
+        if let ("to_f32" | "to_f64", true) = (name.to_string().as_str(), call.args.is_empty()) {
+            let operand = self.scalar(receiver.clone(), span)?;
+            self.sketch.witnesses.push(Witness::Methods(operand.ty, Vocabulary::NumCast));
+            let ty = self.sketch.types.known(Prim::Sized(if name == "to_f32" {
+                Ty::F32
+            } else {
+                Ty::F64
+            }));
+
+            return Ok(Some(Value::Present(
+                Value::Scalar(Term::new(TermKind::Cast(operand), ty, span)).into(),
+            )));
+        }
         let is_conversion = call.args.is_empty() && (name == "clone" || name == "into");
         if !is_conversion && !is_maths(name, call.args.len() + 1) {
             return Ok(None);
@@ -161,7 +172,14 @@ impl Reader<'_> {
         }
         let x = Term { span, ..first.clone() };
         let term = match &operands[1..] {
+            [] if name == "sin_cos" => {
+                let x = self.fix(x);
+                return Ok(Value::tuple(
+                    ["sin", "cos"].map(|part| Value::Scalar(x.map(UnaryOp::Method(part)))).into(),
+                ));
+            }
             [] => self.unary_maths(&name, x),
+            [y] if name == "checked_sub" => return self.checked_difference(x, y.clone()),
             [y] => self.binary_maths(&name, x, y)?,
             [y, z] if name == "mul_add" => {
                 x.like(TermKind::MulAdd(x.clone(), y.clone(), z.clone()))
@@ -174,6 +192,30 @@ impl Reader<'_> {
             }
         };
         Ok(Value::Scalar(term))
+    }
+
+    /// The integer that has these bytes, the highest first.
+    pub(super) fn joined(
+        &mut self,
+        bytes: Vec<Value>,
+        ty: TypeVar,
+        span: proc_macro2::Span,
+    ) -> Result<Value> {
+        if !self.sketch.types.prim(ty).is_some_and(Prim::is_integer) {
+            return obstacle_at(span, "xlang makes only integers from bytes");
+        }
+        let mut sum = Term::new(TermKind::Whole(0), ty, span);
+        for (at, byte) in bytes.into_iter().enumerate() {
+            let byte = self.scalar(byte, span)?;
+            self.expect(&byte, Prim::Sized(Ty::U8))?;
+            let byte = self.convert(byte, ty);
+            sum = if at == 0 {
+                byte
+            } else {
+                sum.with(BinaryOp::Shl, &sum.whole(8)).with(BinaryOp::Or, &byte)
+            };
+        }
+        Ok(Value::Scalar(sum))
     }
 
     fn unary_maths(&mut self, name: &str, x: Term) -> Term {
@@ -218,6 +260,7 @@ impl Reader<'_> {
             "wrapping_shr" => BinaryOp::Shr,
             "saturating_add" => BinaryOp::SaturatingAdd,
             "saturating_sub" => BinaryOp::SaturatingSub,
+            "saturating_mul" => BinaryOp::Method("saturating_mul"),
             "abs_diff" => {
                 return Ok(Term {
                     ty: self.sketch.types.unsigned_of(x.ty),

@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::value::Value;
-use crate::frontend::sketch::{Origin, PathId, TermKind, Witness};
+use crate::frontend::sketch::{Origin, PathId, Witness};
 use crate::frontend::syntax::{obstacle, writes};
 use syn::Result;
 
@@ -12,23 +12,20 @@ impl Reader<'_> {
             return Ok(constant);
         }
         let receiver = self.expr(&call.receiver)?;
+        let receiver = self.outer_option(receiver, call.method.span())?;
         let (name, span) = (call.method.to_string(), call.method.span());
         match (&receiver, name.as_str()) {
-            (Value::Present(inner), "unwrap" | "expect")
-                if call.args.iter().all(|message| matches!(message, syn::Expr::Lit(_))) =>
-            {
-                return Ok((**inner).clone());
-            }
-            (Value::Present(inner), "copied" | "cloned") => {
-                return self
-                    .deref((**inner).clone(), span)
-                    .map(|value| Value::Present(value.into()));
+            (Value::Present(_) | Value::Optional(..), _) => {
+                return self.option_method(call, receiver);
             }
             (_, "into_iter") if call.args.is_empty() => {
                 // Before the edition of 2021, this borrows an array. Items can be used either way.
                 return self.iterate(receiver, span).map(Value::Iter);
             }
             (Value::Iter(iter), _) => {
+                if let Some(value) = self.contains(call, iter)? {
+                    return Ok(value);
+                }
                 return match self.adapter(call, iter)? {
                     Some(adapted) => Ok(Value::Iter(adapted.into())),
                     None => self.consumer(call, iter),
@@ -54,6 +51,9 @@ impl Reader<'_> {
         if let Some(value) = self.grid_method(call, &receiver)? {
             return Ok(value);
         }
+        if let Some(value) = self.ordering(call, &receiver)? {
+            return Ok(value);
+        }
         if let Some(value) = self.scalar_method(call, &receiver)? {
             return Ok(value);
         }
@@ -63,7 +63,7 @@ impl Reader<'_> {
         obstacle(
             &call.method,
             format!(
-                "xlang cannot see what `{name}` does; put the attribute on the `impl` or `mod` that defines it"
+                "xlang cannot see what `{name}` does; it reads the methods that this module defines"
             ),
         )
     }
@@ -93,30 +93,5 @@ impl Reader<'_> {
             _ => true,
         };
         self.sketch.paths[path].maybe_fixed |= !is_mutable;
-    }
-
-    /// The sizes of a matrix.
-    fn grid_method(
-        &mut self,
-        call: &syn::ExprMethodCall,
-        receiver: &Value,
-    ) -> Result<Option<Value>> {
-        let span = call.method.span();
-        let (axis, Value::Place(grid)) =
-            (["nrows", "ncols"].iter().position(|name| call.method == name), receiver.target())
-        else {
-            return Ok(None);
-        };
-        let Some(axis) = axis.filter(|_| {
-            call.args.is_empty() && grid.indices.is_empty() && !self.is_pure(&call.method)
-        }) else {
-            return Ok(None);
-        };
-        let cells = self.child(grid.path, Origin::Cell(grid.path, 2), span);
-        self.sketch.paths[grid.path].as_slice = true;
-        let extent =
-            self.typed(TermKind::Extent(cells, axis), crate::frontend::types::Prim::Exact, span);
-        self.touch(cells);
-        Ok(Some(Value::Scalar(self.size(extent))))
     }
 }

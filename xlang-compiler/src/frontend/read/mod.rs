@@ -6,29 +6,37 @@
 mod arithmetic;
 mod ascribe;
 mod call;
+mod choice;
 mod complex;
 mod consume;
 mod control;
+mod counted;
+mod extreme;
+mod grid;
 mod grow;
+mod inline;
 mod iterator;
 mod maths;
 mod method;
 mod names;
+mod optional;
 mod overload;
 mod pattern;
+mod pick;
 mod place;
 mod record;
 mod slice;
 mod term;
 mod value;
 
-use super::sketch::{CopyId, Origin, Outcome, PathId, Sketch, Slot, Step, VarId};
+use super::sketch::{CopyId, Origin, Outcome, PathId, Sketch, Slot, Step, Term, VarId};
 use super::surroundings::Surroundings;
 use super::syntax::{obstacle, obstacle_at};
 use super::types::Clue;
 use crate::ir::Table;
 use names::{Env, Frame};
 use proc_macro2::Span;
+use std::collections::HashMap;
 use std::rc::Rc;
 use syn::{Expr, Result};
 use value::{Copied, Value};
@@ -43,6 +51,9 @@ const DEEPEST_NEST: usize = 12;
 
 struct Reader<'a> {
     around: &'a Surroundings,
+    choices: &'a Choices,
+    /// The values of the variables that never change.
+    definitions: HashMap<VarId, Term>,
     sketch: Sketch,
     /// The steps of the innermost open block.
     block: Vec<Step>,
@@ -70,40 +81,68 @@ struct Reader<'a> {
     nesting: u32,
 }
 
+/// Ways of reading that an earlier attempt has shown to be needed.
+#[derive(Default)]
+struct Choices {
+    /// Whether functions that are declared pure are called, even if they are visible.
+    calls_pure: bool,
+    /// The names and ranks of the containers among which none may be picked.
+    unpicked: Vec<(String, usize)>,
+}
+
 /// Reads statements that follow each other. Their values are dropped.
 pub fn statements(statements: &[&Expr], around: &Surroundings) -> Result<Sketch> {
-    let mut reader = Reader::new(around);
-    for statement in statements {
-        let value = reader.expr(statement)?;
-        reader.own(value)?;
-    }
-    reader.finish()
+    read(around, &|reader| {
+        statements.iter().try_for_each(|statement| reader.arguments([*statement]).map(drop))
+    })
 }
 
 /// Reads an expression whose value is used.
 pub fn expression(expr: &Expr, around: &Surroundings) -> Result<Sketch> {
-    let mut reader = Reader::new(around);
-    let span = Span::call_site();
-    match reader.expr(expr)? {
-        Value::Fields(fields) if fields.is_empty() => {}
-        _ if reader.sketch.outcome.is_some() => {}
-        Value::Ref(_) => {
-            return obstacle(expr, "this gives a reference; add `copied()` to the iterator");
-        }
-        value => {
-            let value = reader.scalar(value, span)?;
-            let path = reader.root_path("result".into(), Origin::Outcome, span);
-            reader.assign(Value::at(path), Value::Scalar(value), span)?;
-            reader.sketch.outcome = Some(Outcome::Scalar(path));
+    read(around, &|reader| reader.outcome(expr))
+}
+
+fn read(around: &Surroundings, source: &dyn Fn(&mut Reader) -> Result<()>) -> Result<Sketch> {
+    let mut choices = Choices::default();
+    loop {
+        let mut reader = Reader::new(around, &choices);
+        let result = source(&mut reader);
+        match reader.wrong_pick() {
+            Some(containers) if result.is_ok() => choices.unpicked.push(containers),
+            _ => match result.and_then(|()| reader.finish()) {
+                Err(_) if !choices.calls_pure && !around.declarations.pure.is_empty() => {
+                    choices.calls_pure = true
+                }
+                sketch => return sketch,
+            },
         }
     }
-    reader.finish()
 }
 
 impl<'a> Reader<'a> {
-    fn new(around: &'a Surroundings) -> Self {
+    fn outcome(&mut self, expr: &Expr) -> Result<()> {
+        let span = Span::call_site();
+        match self.expr(expr)? {
+            Value::Fields(fields) if fields.is_empty() => {}
+            _ if self.sketch.outcome.is_some() => {}
+            Value::Ref(_) => {
+                return obstacle(expr, "this gives a reference; add `copied()` to the iterator");
+            }
+            value => {
+                let value = self.scalar(value, span)?;
+                let path = self.root_path("result".into(), Origin::Outcome, span);
+                self.assign(Value::at(path), Value::Scalar(value), span)?;
+                self.sketch.outcome = Some(Outcome::Scalar(path));
+            }
+        }
+        Ok(())
+    }
+
+    fn new(around: &'a Surroundings, choices: &'a Choices) -> Self {
         Reader {
             around,
+            choices,
+            definitions: HashMap::new(),
             sketch: Sketch::default(),
             block: Vec::new(),
             env: Env::default(),
@@ -154,8 +193,7 @@ impl<'a> Reader<'a> {
         }
         for (_, path) in sketch.paths.iter() {
             let whole = path.origin.parent().map(|parent| &sketch.paths[parent]);
-            let is_part =
-                !matches!(path.origin, Origin::Deref(_) | Origin::Cast(..) | Origin::Accessor(..));
+            let is_part = !matches!(path.origin, Origin::Deref(_)) && !path.origin.is_computed();
             if let Some(whole) = whole.filter(|whole| is_part && whole.scalar.is_some()) {
                 let reason =
                     format!("`{}` is used whole, and xlang cannot see all its parts", whole.name);
@@ -250,12 +288,13 @@ impl<'a> Reader<'a> {
             Expr::ForLoop(inner) => self.for_loop(inner),
             Expr::While(inner) => self.while_loop(inner),
             Expr::Continue(_) | Expr::Return(_) => self.jump(expr, exit),
-            Expr::Break(jump) => obstacle(&jump.break_token, "`break` leaves the loop early"),
+            Expr::Break(jump) => obstacle(
+                &jump.break_token,
+                "`break` must open its loop, as `if i > n { break; }` does",
+            ),
             Expr::Try(attempt) => obstacle(&attempt.question_token, "`?` may leave the loop early"),
             Expr::Loop(inner) => obstacle(&inner.loop_token, "`loop` has no trip count"),
-            Expr::Match(choice) => {
-                obstacle(&choice.match_token, "xlang reads `if`, but not `match`")
-            }
+            Expr::Match(choice) => self.match_expr(choice, exit),
             _ => obstacle(expr, "xlang cannot read this kind of expression"),
         }
     }

@@ -42,6 +42,8 @@ pub struct Frame {
     pub hidden: Vec<(String, TypeVar)>,
     /// Whether one of them is a type, whose methods could be anyone's.
     pub is_generic: bool,
+    /// Generic parameters at the nest, whose names mean something else here.
+    pub shadowed: Vec<Ident>,
 }
 
 /// How code reaches the function's variables.
@@ -63,6 +65,7 @@ impl Frame {
             owner: around.owner.clone(),
             hidden: Vec::new(),
             is_generic: false,
+            shadowed: Vec::new(),
         }
     }
 }
@@ -78,6 +81,9 @@ impl Reader<'_> {
             return Ok(value);
         }
         let name = last_name(&path.path);
+        if path.path.is_ident("None") {
+            return Ok(self.option(None, path.path.segments[0].ident.span()));
+        }
         if !is_constant_name(&name) {
             return Ok(Value::Function(path.clone().into()));
         }
@@ -136,6 +142,15 @@ impl Reader<'_> {
                 Closure { source, env: Env::default(), frame: frame.into(), born: None }.into(),
             ));
         }
+        if let Some(source) = &binding.iterator {
+            let frame = Frame {
+                bindings: at,
+                level: binding.level,
+                captures: Captures::Borrowed,
+                ..Frame::of_nest(self.around)
+            };
+            return self.within_frame(Env::default(), frame.into(), |reader| reader.expr(source));
+        }
         let is_copy = binding.is_reference
             || matches!(binding.hint, Hint::Prim(_) | Hint::Float | Hint::Integer);
         if self.frame.captures == Captures::Moved && (binding.mutable || !is_copy) {
@@ -187,8 +202,9 @@ impl Reader<'_> {
 
     /// Checks that tokens which name no variable mean the same at the nest as where they stand.
     pub(super) fn check_portable(&self, tokens: &impl ToTokens) -> Result<()> {
-        let is_inlined =
-            self.frame.level < self.around.items.depth() || !self.frame.hidden.is_empty();
+        let is_inlined = self.frame.level < self.around.items.depth()
+            || !self.frame.hidden.is_empty()
+            || !self.frame.shadowed.is_empty();
         match is_inlined.then(|| self.unportable(tokens.to_token_stream())).flatten() {
             Some(name) => {
                 obstacle(&name, format!("`{name}` means something else where this is called"))
@@ -201,7 +217,8 @@ impl Reader<'_> {
         tokens.into_iter().find_map(|token| match token {
             TokenTree::Group(group) => self.unportable(group.stream()),
             TokenTree::Ident(name) => {
-                let is_hidden = self.frame.hidden.iter().any(|(other, _)| name == other);
+                let is_hidden = self.frame.hidden.iter().any(|(other, _)| name == other)
+                    || self.frame.shadowed.contains(&name);
                 (is_hidden || !self.around.items.is_unshadowed(&name, self.frame.level))
                     .then_some(name)
             }

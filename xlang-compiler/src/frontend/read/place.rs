@@ -7,7 +7,7 @@ use crate::frontend::sketch::{
     CopyId, Location, Origin, Path, PathId, Slot, Step, Term, TermKind, VarId, Witness,
 };
 use crate::frontend::syntax::{bare, member_name, obstacle, obstacle_at, text};
-use crate::frontend::types::{Clue, TypeVar};
+use crate::frontend::types::{Clue, Prim, TypeVar};
 use proc_macro2::Span;
 use syn::{Expr, Member, Result};
 
@@ -31,7 +31,9 @@ impl Reader<'_> {
             (Origin::Field(_, one), Origin::Field(_, other)) => one == other,
             (Origin::Cell(_, one), Origin::Cell(_, other)) => one == other,
             (Origin::Accessor(_, one), Origin::Accessor(_, other)) => one == other,
-            (Origin::Cast(_, one), Origin::Cast(_, other)) => text(one) == text(other),
+            (Origin::Pick(_, one), Origin::Pick(_, other)) => one == other,
+            (Origin::Cast(_, one), Origin::Cast(_, other))
+            | (Origin::Matches(_, one), Origin::Matches(_, other)) => text(one) == text(other),
             (one, other) => std::mem::discriminant(one) == std::mem::discriminant(other),
         };
         if let Some((id, _)) = self.sketch.paths.iter().find(|(_, path)| is_same(&path.origin)) {
@@ -47,6 +49,12 @@ impl Reader<'_> {
             Origin::Element(_) => (name.clone(), hint.element(), rank + 1),
             Origin::Cell(_, axes) => (name.clone(), hint.element(), rank + axes),
             Origin::Cast(..) => (name.clone(), Hint::Unknown, *rank),
+            Origin::Matches(_, pattern) => {
+                (format!("matches!({name}, {})", text(pattern)), Hint::Prim(Prim::BOOL), *rank)
+            }
+            Origin::Pick(_, positions) => {
+                (format!("{name}{}", self.show_positions(positions)), hint.clone(), 0)
+            }
             Origin::Accessor(_, method) => (format!("{name}.{method}()"), Hint::Unknown, *rank),
             _ => (name.clone(), hint.clone(), *rank),
         };
@@ -160,6 +168,7 @@ impl Reader<'_> {
         self.reads.extend(value.slot());
         let name = self.copies[copy].name.clone();
         let var = self.variable(&name, &value, mutability);
+        self.definitions.extend((mutability == Mutability::Fixed).then(|| (var, value.clone())));
         self.sketch.copies[copy].push(Step::Let(var, value));
         self.copies[copy].parts.push((location.path, numbers, var));
         Ok(var)

@@ -7,6 +7,7 @@ use crate::frontend::hint::Hint;
 use crate::frontend::sketch::Witness;
 use crate::frontend::syntax::{last_name, obstacle, type_name};
 use crate::frontend::types::Clue;
+use crate::ir::{BinaryOp, UnaryOp};
 use proc_macro2::Span;
 use syn::{Result, Type};
 
@@ -29,7 +30,7 @@ impl Reader<'_> {
         ))
     }
 
-    /// `Complex::new(re, im)`, and a visible tuple struct.
+    /// `Complex::new(re, im)`, `from_polar`, and a visible tuple struct.
     pub(super) fn constructor(
         &mut self,
         path: &syn::ExprPath,
@@ -38,13 +39,22 @@ impl Reader<'_> {
     ) -> Result<Option<Value>> {
         let is_complex = |ty: &Type| Hint::of_type(ty, &self.around.items).complex_part().is_some();
         match (associated(path), arguments) {
-            (Some((ty, name)), [re, im]) if name == "new" && is_complex(&ty) => {
+            (Some((ty, name)), [re, im])
+                if (name == "new" || name == "from_polar") && is_complex(&ty) =>
+            {
                 self.check_portable(path)?;
                 let (re, im) = (self.scalar(re.clone(), span)?, self.scalar(im.clone(), span)?);
                 self.unify(re.ty, im.ty, span)?;
                 self.note(&re, Clue::Open);
                 self.sketch.witnesses.push(Witness::Constructor(path.path.clone(), re.ty));
-                Ok(Some(Value::Complex([Value::Scalar(re), Value::Scalar(im)].into())))
+                let parts = if name == "new" {
+                    [re, im]
+                } else {
+                    let (length, angle) = (self.fix(re), self.fix(im));
+                    ["cos", "sin"]
+                        .map(|part| length.with(BinaryOp::Mul, &angle.map(UnaryOp::Method(part))))
+                };
+                Ok(Some(Value::Complex(parts.map(Value::Scalar).into())))
             }
             _ if path
                 .path

@@ -4,10 +4,10 @@ use super::Reader;
 use super::iterator::{Iter, Pieces};
 use super::value::{Slice, Value};
 use crate::frontend::hint::Hint;
-use crate::frontend::sketch::{Location, Origin, Term, TermKind};
+use crate::frontend::sketch::{Location, Origin, PathId, Term, TermKind};
 use crate::frontend::syntax::{bare, obstacle, obstacle_at, repeat_macro};
 use crate::frontend::types::Prim;
-use crate::ir::BinaryOp;
+use crate::ir::{BinaryOp, LoopId};
 use proc_macro2::Span;
 use syn::{Expr, Result};
 
@@ -35,16 +35,16 @@ impl Reader<'_> {
             }
             _ => return obstacle_at(span, "this needs a slice, a `Vec` or an array"),
         };
+        let of = self.picked(&of, span);
         let path = &self.sketch.paths[of.path];
-        let is_range = matches!(&path.hint, Hint::Named(name, _) if name == "Range");
-        if is_range || matches!(path.hint, Hint::Foreign | Hint::Prim(_) | Hint::Tuple(_)) {
+        if matches!(path.hint, Hint::Iterator(_) | Hint::Foreign | Hint::Prim(_) | Hint::Tuple(_)) {
             return obstacle_at(
                 span,
                 format!("`{}` is not a slice, a `Vec` or an array", path.name),
             );
         }
         let len = self.extent(&of, span);
-        Ok(Slice { of, start: len.whole(0), len })
+        Ok(Slice { of, start: len.whole(0), len, lane: None })
     }
 
     /// The same, for uses that rely on the container's length or methods.
@@ -58,8 +58,13 @@ impl Reader<'_> {
 
     /// The element at an exact position that is known to be in bounds.
     pub(super) fn element(&mut self, slice: &Slice, position: &Term, span: Span) -> Location {
-        let path = self.child(slice.of.path, Origin::Element(slice.of.path), span);
         let index = Term { span, ..slice.start.plus(position) };
+        if let Some((axis, across)) = &slice.lane {
+            let mut indices = vec![index];
+            indices.insert(*axis, across.clone());
+            return Location { path: self.cells(slice.of.path, 2, span), indices };
+        }
+        let path = self.child(slice.of.path, Origin::Element(slice.of.path), span);
         Location { path, indices: slice.of.indices.iter().cloned().chain([index]).collect() }
     }
 
@@ -74,8 +79,9 @@ impl Reader<'_> {
             .collect::<Result<_>>()?;
         let len = match value.location() {
             Some(location) => {
+                let location = self.picked(location, span);
                 self.sketch.paths[location.path].as_slice = true;
-                self.extent(location, span)
+                self.extent(&location, span)
             }
             None => self.slice(&value, span)?.len,
         };
@@ -108,7 +114,7 @@ impl Reader<'_> {
         }
     }
 
-    fn index(&mut self, base: &Value, position: Term, span: Span) -> Result<Value> {
+    pub(super) fn index(&mut self, base: &Value, position: Term, span: Span) -> Result<Value> {
         let position = Term { span, ..position };
         match (base.target(), position.as_whole()) {
             (Value::List(items), _) => {
@@ -152,34 +158,6 @@ impl Reader<'_> {
         Ok(Value::Scalar(self.fix(chosen)))
     }
 
-    /// `a[(i, j)]` and `a[[i, j]]`.
-    fn cell(&mut self, base: &Value, positions: Vec<Value>, span: Span) -> Result<Value> {
-        if let [position] = &positions[..] {
-            let position = self.scalar(position.clone(), span)?;
-            return self.index(base, position, span);
-        }
-        let Value::Place(grid) = base.target() else {
-            return obstacle_at(span, "xlang cannot index this");
-        };
-        if !grid.indices.is_empty() || !(2..=4).contains(&positions.len()) {
-            return obstacle_at(
-                span,
-                "xlang reads matrices of two to four axes, and not within other arrays",
-            );
-        }
-        let path = self.child(grid.path, Origin::Cell(grid.path, positions.len()), span);
-        self.touch(path);
-        let index = |(axis, position)| {
-            let (position, extent) = (
-                self.scalar(position, span)?,
-                self.typed(TermKind::Extent(path, axis), Prim::Exact, span),
-            );
-            self.within(Term { span, ..position }, extent.offset(-1))
-        };
-        let indices = positions.into_iter().enumerate().map(index).collect::<Result<_>>()?;
-        Ok(Value::Place(Location { path, indices }))
-    }
-
     fn sub_slice(&mut self, base: &Value, range: &syn::ExprRange, span: Span) -> Result<Value> {
         let whole = self.slice(base, span)?;
         let bound = |reader: &mut Self, expr: &Expr, slack: i128| {
@@ -212,13 +190,29 @@ impl Reader<'_> {
         }
         let value = self.scalar_expr(&element, span)?;
         let value = Value::Scalar(self.fix(value));
-        let name = format!("temporary{}", self.sketch.paths.len());
-        let path = self.root_path(
-            name,
-            Origin::Scratch { extents: extents.clone(), depth: self.depth },
-            span,
-        );
+        let path = self.scratch(extents.clone(), span);
+        if let Expr::Repeat(_) = bare(expr) {
+            self.sketch.paths[path].hint = Hint::of_repetition(expr, &self.around.items);
+        }
         self.fill_nested(Value::at(path), extents.len(), &value, span)?;
+        Ok(Value::Fresh(Location { path, indices: Vec::new() }))
+    }
+
+    fn scratch(&mut self, extents: Vec<Term>, span: Span) -> PathId {
+        let name = format!("temporary{}", self.sketch.paths.len());
+        self.root_path(name, Origin::Scratch { extents, depth: self.depth }, span)
+    }
+
+    /// The items of an iterator, in an array of the nest's own.
+    pub(super) fn gather(&mut self, items: &Iter, id: LoopId) -> Result<Value> {
+        let span = self.sketch.loops[id].span;
+        let Some(len) = items.len() else {
+            return obstacle_at(span, "`collect` must make an element for each item");
+        };
+        self.assert(BinaryOp::Le, &len.whole(0), len);
+        self.assert(BinaryOp::Le, len, &len.whole(LONGEST_SCRATCH));
+        let path = self.scratch(vec![len.clone()], span);
+        self.store_items(items, len, path, id)?;
         Ok(Value::Fresh(Location { path, indices: Vec::new() }))
     }
 
@@ -276,6 +270,32 @@ impl Reader<'_> {
                 let len = self.slice(receiver, span)?.len;
                 Value::Scalar(self.compare(BinaryOp::Le, &len, &len.whole(0)))
             }
+            ("get", [position], _)
+                if !matches!(bare(position), Expr::Range(_) | Expr::Tuple(_) | Expr::Array(_)) =>
+            {
+                let (slice, position) =
+                    (self.slice(receiver, span)?, self.count_expr(position, span)?);
+                self.element_if_any(&slice, &position, span)
+            }
+            ("first" | "last", [], _) => {
+                let slice = self.slice(receiver, span)?;
+                let position =
+                    if stem == "last" { slice.len.offset(-1) } else { slice.len.whole(0) };
+                self.element_if_any(&slice, &position, span)
+            }
+            ("map", [function], _) if name == "map" => {
+                let items = self.spread(receiver.target().clone(), span)?;
+                let Value::List(items) = self.own(items)? else { return Ok(None) };
+                let function = self.expr(function)?;
+                let apply =
+                    |item| self.apply(&function, vec![item], span).and_then(|item| self.own(item));
+                Value::List(items.into_iter().map(apply).collect::<Result<_>>()?)
+            }
+            ("to_vec", [], _) => {
+                let items = Iter::elements(self.slice(receiver, span)?);
+                let id = self.new_loop("_".into(), None, span);
+                self.gather(&items, id)?
+            }
             ("get_unchecked", [subscript], _) => {
                 self.slice(receiver, span)?;
                 self.subscript(receiver.clone(), subscript, span)?.borrowed()
@@ -322,13 +342,17 @@ impl Reader<'_> {
                     self.subscript(slice.clone(), one, span)?,
                     self.subscript(slice, other, span)?,
                 );
-                let (first, second) = (self.own(one.clone())?, self.own(other.clone())?);
-                self.assign(one, second, span)?;
-                self.assign(other, first, span)?;
-                Value::UNIT
+                self.swap([one, other], span)?
             }
             _ => return Ok(None),
         }))
+    }
+
+    pub(super) fn swap(&mut self, [one, other]: [Value; 2], span: Span) -> Result<Value> {
+        let (first, second) = (self.own(one.clone())?, self.own(other.clone())?);
+        self.assign(one, second, span)?;
+        self.assign(other, first, span)?;
+        Ok(Value::UNIT)
     }
 
     /// A `usize` for which zero is a panic.
@@ -359,6 +383,6 @@ fn repetition(expr: &Expr) -> Option<(Expr, Expr)> {
 
 impl Slice {
     pub(super) fn part(&self, from: &Term, len: Term) -> Slice {
-        Slice { of: self.of.clone(), start: self.start.plus(from), len }
+        Slice { start: self.start.plus(from), len, ..self.clone() }
     }
 }

@@ -147,6 +147,7 @@ impl Reader<'_> {
 
     pub(super) fn declare(&mut self, name: &str, value: Term, mutability: Mutability) -> VarId {
         let var = self.variable(name, &value, mutability);
+        self.definitions.extend((mutability == Mutability::Fixed).then(|| (var, value.clone())));
         self.block.push(Step::Let(var, value));
         var
     }

@@ -32,6 +32,12 @@ pub enum Value {
     Function(Rc<syn::ExprPath>),
     /// An `Option` or a `Result` that holds this.
     Present(Rc<Value>),
+    /// An `Option` that holds this where the condition is true. Nothing may read it elsewhere.
+    Optional(Term, Rc<Value>),
+    /// An `Ordering`, as whether it is `Greater`.
+    Ordering(Term),
+    /// What a panic gives.
+    Never,
 }
 
 impl Value {
@@ -73,6 +79,8 @@ pub struct Slice {
     pub of: Location,
     pub start: Term,
     pub len: Term,
+    /// For a row or a column of a matrix: the axis that is fixed, and the index along it.
+    pub lane: Option<(usize, Term)>,
 }
 
 pub struct Closure {
