@@ -3,6 +3,7 @@
 //! Imports point one way: `frontend` -> `ir` -> `analysis` -> `schedule` -> `plan` -> `lower` ->
 //! `codegen`.
 
+mod allowance;
 pub mod analysis;
 pub mod attributes;
 pub mod codegen;

@@ -1,15 +1,16 @@
 //! The passes in order: from a nest to its guard and variants.
 
+use crate::allowance::Allowance;
 use crate::analysis::{self, Condition, Legality, Prepared};
 use crate::codegen::variant;
 use crate::environment::{Build, Mode};
-use crate::ir::{Nest, approximate_functions, fuse_multiply_adds};
+use crate::ir::{Nest, Poly, approximate_functions, fuse_multiply_adds, loops};
 use crate::kernel::{Kernel, Variant};
 use crate::lower;
 use crate::plan::{Plan, Planner};
 use crate::request::{Fp, Heap, Request, Shape};
 use crate::schedule::{Schedule, Scheduler};
-use crate::target::Isa;
+use crate::target::{Isa, MAX_PACKED_BYTES};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
@@ -47,9 +48,10 @@ pub fn compile(nest: Nest, request: &Request, build: &Build) -> syn::Result<Kern
         syn::Error::new(span, "this nest is too large, or needs a buffer where there is no heap")
     };
     if let Some(inspector) = &prepared.inspector {
-        compiler.inspector = compiler.body(inspector.clone(), Isa::Scalar).ok_or_else(no_code)?;
+        compiler.inspector =
+            compiler.body(inspector.clone(), Isa::Scalar).ok_or_else(no_code)?.tokens;
     }
-    let original = compiler.body(prepared.nest.clone(), Isa::Scalar).ok_or_else(no_code)?;
+    let original = compiler.body(prepared.nest.clone(), Isa::Scalar).ok_or_else(no_code)?.tokens;
 
     let mut shapes = vec![Shape::new()];
     for shape in request.shapes.iter().chain(request.locked.iter().map(|locked| &locked.shape)) {
@@ -95,8 +97,7 @@ impl Compiler<'_> {
             Fp::Fast => Some(approximate_functions(fuse_multiply_adds(exact.1.clone()))),
         };
         let fused = fused.map(|nest| (Legality::new(&nest, request.fp), nest));
-        let ranked = build.arch.isas().iter().enumerate();
-        for (rank, &isa) in ranked.filter(|(_, isa)| build.compiles_for(**isa)) {
+        for &isa in build.arch.isas().iter().filter(|&&isa| build.compiles_for(isa)) {
             let (legality, source) =
                 fused.as_ref().filter(|_| isa.machine().has_fma).unwrap_or(&exact);
             let scheduler = &Scheduler::new(source, legality, isa);
@@ -106,67 +107,68 @@ impl Compiler<'_> {
             let locked: Vec<_> =
                 locked.filter_map(|locked| scheduler.run(&locked.schedule)).collect();
             let is_settled = build.mode == Mode::Frozen && !shape.is_empty() && !locked.is_empty();
-            let count = if is_settled { 0 } else { self.allowance(shape, rank) };
-            for plan in plans(&planner, count)
-                .into_iter()
-                .chain(locked.into_iter().map(|one| planner.as_given(one)))
-            {
-                if let Some(cost) = planner.cost_with_threads(&plan) {
-                    self.add_variant(Plan { cost, ..plan }, isa, shape);
+            let allowance = if is_settled {
+                Allowance::NONE
+            } else {
+                Allowance::of(request, build, shape, isa)
+            };
+            // Serial and threaded variants serve different calls, so neither crowds out the other.
+            let mut spent = [0, 0];
+            for plan in plans(&planner, allowance.variants) {
+                let is_threaded =
+                    loops(&plan.scheduled.nest.body).iter().any(|at| at.item.form.is_threaded());
+                let spent = &mut spent[usize::from(is_threaded)];
+                if *spent < allowance.code {
+                    *spent += self.add_variant(&planner, plan, shape);
                 }
+            }
+            for scheduled in locked {
+                self.add_variant(&planner, planner.as_given(scheduled), shape);
             }
         }
     }
 
-    /// How many variants to plan for the instruction set of this rank. Build time goes to the widest.
-    fn allowance(&self, shape: &Shape, rank: usize) -> usize {
-        let isas = self.build.arch.isas();
-        let is_narrow = !isas[rank].machine().has_fma;
-        let budget = if self.build.mode == Mode::Frozen {
-            self.request.budget.min(8)
-        } else {
-            self.request.budget
-        };
-        match (shape.is_empty(), rank) {
-            _ if budget == 0 => 0,
-            (true, 0) if isas.len() <= 2 => budget.saturating_sub(1).max(1),
-            (true, 0) => budget.div_ceil(2),
-            (true, _) if is_narrow => usize::from(budget >= 4 || !self.request.space.is_empty()),
-            (true, _) => (budget / 4).max(1),
-            _ if !self.request.shapes.contains(shape) || is_narrow && rank > 0 => 0,
-            _ if self.build.mode == Mode::Frozen => 1,
-            (false, 0) => (budget * 3 / 8).max(1),
-            (false, _) => (budget / 8).max(1),
-        }
-    }
-
-    fn add_variant(&mut self, Plan { scheduled, cost, .. }: Plan, isa: Isa, shape: &Shape) {
+    /// Returns the size of its code.
+    fn add_variant(&mut self, planner: &Planner, plan: Plan, shape: &Shape) -> usize {
+        let Some(cost) = planner.cost_with_threads(&plan) else { return 0 };
+        let (scheduled, isa) = (plan.scheduled, planner.isa);
         let is_same = |old: &Variant| {
             (old.isa, &old.shape, &old.schedule) == (isa, shape, &scheduled.schedule)
         };
         if self.variants.iter().any(is_same) {
-            return;
+            return 0;
         }
-        if let Some(body) = self.body(scheduled.nest, isa) {
-            let (schedule, condition): (Schedule, _) = (scheduled.schedule, scheduled.condition);
-            self.variants.push(Variant {
-                schedule,
-                isa,
-                shape: shape.clone(),
-                condition,
-                body,
-                cost: cost.emit(),
-            });
+        let Some(Body { tokens: body, size, copied }) = self.body(scheduled.nest, isa) else {
+            return 0;
+        };
+        let (schedule, mut condition): (Schedule, _) = (scheduled.schedule, scheduled.condition);
+        if self.request.space.is_empty() {
+            let fits = copied.into_iter().map(|bytes| -bytes + i128::from(MAX_PACKED_BYTES));
+            condition = Condition::all(fits.map(Condition::non_negative).chain([condition]));
         }
+        let (shape, cost) = (shape.clone(), cost.emit());
+        self.variants.push(Variant { schedule, isa, shape, condition, body, cost });
+        size
     }
 
-    fn body(&self, tree: Nest, isa: Isa) -> Option<TokenStream> {
-        let (nest, program) =
-            lower::lower(analysis::assign_storage(tree), isa, self.request.fp).ok()?;
+    fn body(&self, tree: Nest, isa: Isa) -> Option<Body> {
+        let tree = analysis::assign_storage(tree);
+        let unpacked = tree.arrays.len();
+        let (nest, program) = lower::lower(tree, isa, self.request.fp).ok()?;
         let tokens = variant::emit(&nest, &program, isa, self.request.heap, self.build)?;
+        let copies = nest.arrays.iter().skip(unpacked);
+        let copied = copies.map(|(_, copy)| &copy.len * i128::from(copy.ty.bytes())).collect();
         let inspector = &self.inspector;
-        Some(quote!(#inspector #tokens))
+        Some(Body { tokens: quote!(#inspector #tokens), size: program.size, copied })
     }
+}
+
+struct Body {
+    tokens: TokenStream,
+    /// In lowered instructions.
+    size: usize,
+    /// The bytes of each packed buffer.
+    copied: Vec<Poly>,
 }
 
 /// Each schedule that the user asks for, completed in up to `count` ways between them.

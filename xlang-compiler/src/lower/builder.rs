@@ -1,6 +1,6 @@
 //! Appends instructions, and remembers in each scope the values and facts that are at hand.
 
-use super::code::{Inst, Kind, Op, Program, Reg, RegInfo};
+use super::code::{Inst, Kind, Lanes, Op, Program, Reg, RegInfo};
 use crate::analysis::solver;
 use crate::ir::{BinaryOp, Poly, Ty};
 use std::collections::HashMap;
@@ -8,6 +8,8 @@ use std::collections::HashMap;
 #[derive(Default)]
 pub struct Builder {
     regs: Vec<RegInfo>,
+    /// See [`Program::size`].
+    weight: usize,
     /// What runs before everything else.
     prelude: Vec<Inst>,
     /// The innermost block.
@@ -27,7 +29,7 @@ impl Builder {
 
     pub fn finish(mut self) -> Program {
         self.prelude.append(&mut self.block);
-        Program { regs: self.regs, body: self.prelude }
+        Program { regs: self.regs, body: self.prelude, size: self.weight }
     }
 
     pub fn kind(&self, reg: Reg) -> Kind {
@@ -42,12 +44,25 @@ impl Builder {
         self.regs.len()
     }
 
+    pub fn weight(&self) -> usize {
+        self.weight
+    }
+
     pub fn depth(&self) -> usize {
         self.values.len()
     }
 
     /// Returns the instruction's position in its block.
     pub fn push(&mut self, inst: Inst) -> usize {
+        self.weight += match &inst {
+            Inst::Let(reg, Op::Load(memory)) | Inst::Store(memory, reg) => match memory.lanes {
+                Lanes::Strided { .. } | Lanes::Each { .. } => self.kind(*reg).lanes as usize,
+                _ => 1 + usize::from(memory.mask.is_some()),
+            },
+            Inst::While(..) => 12,
+            Inst::If(..) => 4,
+            _ => 1,
+        };
         self.block.push(inst);
         self.block.len() - 1
     }
@@ -59,7 +74,7 @@ impl Builder {
     fn define(&mut self, info: RegInfo, op: Op) -> Reg {
         let reg = Reg(self.regs.len() as u32);
         self.regs.push(info);
-        self.block.push(Inst::Let(reg, op));
+        self.push(Inst::Let(reg, op));
         reg
     }
 

@@ -49,6 +49,8 @@ pub struct RegInfo {
 pub struct Program {
     pub regs: Vec<RegInfo>,
     pub body: Vec<Inst>,
+    /// Its instructions, weighted by what they cost to compile.
+    pub size: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -65,6 +65,9 @@ fn halves(size: u32) -> impl Iterator<Item = u32> {
     (0..size.next_power_of_two().ilog2()).rev().map(|power| 1 << power)
 }
 
+/// The most instructions to spend on blocks that fit a remainder exactly. Past that, it is a loop.
+const REMAINDER_CODE: usize = 600;
+
 /// Scalar tails of a vector loop still run this many rows at once, to overlap their latencies.
 const SCALAR_TAIL_JAM: u32 = 4;
 
@@ -170,9 +173,10 @@ impl<'a> Lowerer<'a> {
                 .concat();
         }
         self.with_cells_over(target, &within, |this| {
+            let before = this.code.weight();
             this.whole_blocks(main);
             if !has_epilogue {
-                this.remainder(main);
+                this.remainder(main, this.code.weight() - before);
             }
         });
         if has_epilogue {
@@ -196,27 +200,29 @@ impl<'a> Lowerer<'a> {
         self.repeat(stretch, block, 1);
     }
 
-    /// Fewer iterations than a block are left.
-    fn remainder(&mut self, stretch: Stretch<'a, '_>) {
+    /// Fewer iterations than a block are left. The whole blocks took `size` instructions.
+    fn remainder(&mut self, stretch: Stretch<'a, '_>, size: usize) {
         let form = &stretch.target.form;
         let (jam, lanes) = (form.jam, form.lanes());
         let tail = form.vector.map_or(Tail::Mask, |vector| vector.tail);
         let is_innermost = is_innermost(stretch.target);
         let is_masked = lanes > 1 && matches!(tail, Tail::Mask | Tail::Fold);
-        if is_innermost {
-            if jam > 1 {
-                self.repeat(stretch, Block::whole(1, lanes), 1);
+        let is_affordable = |copies: u32| size * copies as usize <= REMAINDER_CODE * jam as usize;
+        // One ragged vector has little work per row, and a second block would stall on the first.
+        let is_thin = self.tile.lanes > 1
+            && self.tile.slots.len() == 1
+            && self.tile.axes.iter().any(|axis| axis.is_ragged);
+        if is_masked && !is_innermost {
+            if !is_affordable(jam * (jam + 1) / 2) {
+                return self.repeat(stretch, Block::ragged(1, lanes), 1);
             }
-        } else if is_masked {
             // One block takes all that is left, so that the loops inside it run only once more.
             let blocks: Vec<_> =
                 (1..=jam).rev().map(|copies| Block::ragged(copies, lanes)).collect();
             return self.first_that_fits(stretch, &blocks);
-        } else if self.tile.lanes > 1
-            && self.tile.slots.len() == 1
-            && self.tile.axes.iter().any(|axis| axis.is_ragged)
-        {
-            // One ragged vector has little work per row, and a second block would stall on the first.
+        } else if jam > 1 && (is_innermost || !is_affordable(halves(jam).sum())) {
+            self.repeat(stretch, Block::whole(1, lanes), 1);
+        } else if is_thin && is_affordable(jam * (jam - 1) / 2) {
             let blocks: Vec<_> = (1..jam).rev().map(|copies| Block::whole(copies, lanes)).collect();
             self.first_that_fits(stretch, &blocks);
         } else {
@@ -236,7 +242,7 @@ impl<'a> Lowerer<'a> {
                 }
             }
             Tail::Scalar => {
-                if !is_innermost && lanes > SCALAR_TAIL_JAM {
+                if !is_innermost && lanes > SCALAR_TAIL_JAM && is_affordable(jam) {
                     self.repeat(stretch, Block::whole(SCALAR_TAIL_JAM, 1), 1);
                 }
                 self.repeat(stretch, Block::whole(1, 1), 1);

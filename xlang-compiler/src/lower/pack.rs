@@ -65,13 +65,21 @@ impl Packer<'_> {
         for stmt in statements(&target.body) {
             let inner: Vec<_> = [&*target].into_iter().chain(stmt.loops).collect();
             let mut own = Vec::new();
-            for place in stmt.item.reads() {
-                let Place::Element(access) = place else { continue };
-                let Some(region) =
-                    (access.array == array).then(|| region(access, stmt.item, &inner)).flatten()
-                else {
-                    continue;
-                };
+            let mut reads: Vec<_> = (stmt.item.reads().into_iter())
+                .filter_map(
+                    |place| if let Place::Element(access) = place { Some(access) } else { None },
+                )
+                .filter(|access| access.array == array)
+                .collect();
+            // Beside vectors of the array, its scalars are read where they are.
+            let vector = inner.iter().find(|around| around.form.lanes() > 1);
+            let has_lanes =
+                |access: &&Access| vector.is_some_and(|around| mentions(access, around.id));
+            if reads.iter().any(has_lanes) {
+                reads.retain(has_lanes);
+            }
+            for access in reads {
+                let Some(region) = region(access, stmt.item, &inner) else { continue };
                 if let Some((_, buffered)) = packed.iter().find(|(other, _)| *other == region) {
                     own.push((access.clone(), buffered.clone()));
                 } else if let Some(dimensions) = self.dimensions(&region) {

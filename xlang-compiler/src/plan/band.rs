@@ -4,7 +4,7 @@ use super::extent::Extent;
 use super::latency;
 use crate::ir::{
     Access, ArrayId, BinaryOp, Expr, ExprKind, LocalId, Located, Loop, LoopForm, LoopId, Nest,
-    Node, Place, Poly, Stmt, Ty, UnaryOp,
+    Node, Place, Poly, Stmt, Storage, Ty, UnaryOp,
 };
 use crate::target::{Isa, Machine};
 
@@ -102,7 +102,14 @@ impl Band {
             temporaries: 0,
             is_irregular: false,
         };
-        let mut reader = Reader { nest, ids: &ids, band, locals: Vec::new(), seen: Vec::new() };
+        let mut reader = Reader {
+            nest,
+            ids: &ids,
+            band,
+            locals: Vec::new(),
+            seen: Vec::new(),
+            private: Vec::new(),
+        };
         for (position, inner) in path.iter().enumerate() {
             for stmt in direct(inner) {
                 reader.declare(stmt, position);
@@ -140,6 +147,8 @@ struct Reader<'a> {
     locals: Vec<(LocalId, usize, Loops)>,
     /// Expressions that are counted already. The backend computes equal ones once.
     seen: Vec<&'a Expr>,
+    /// For the statement at hand: arrays of which each iteration of these loops has a copy.
+    private: Vec<(ArrayId, Loops)>,
 }
 
 impl<'a> Reader<'a> {
@@ -156,6 +165,7 @@ impl<'a> Reader<'a> {
 
     fn statement(&mut self, stmt: &'a Stmt, position: usize) {
         let within = first(position + 1);
+        self.note_private_arrays(stmt);
         let varies = stmt.exprs().fold(0, |all, expr| all | self.expr(expr, within));
         let is_innermost = position + 1 == self.ids.len();
         match stmt.target() {
@@ -176,6 +186,27 @@ impl<'a> Reader<'a> {
         if stmt.when.is_some() {
             self.band.is_irregular = true;
             self.charge(within, varies, (0.5, 0.0));
+        }
+    }
+
+    /// An array that each iteration of some loops fills afresh is to them as a local is.
+    fn note_private_arrays(&mut self, stmt: &Stmt) {
+        self.private.clear();
+        for access in stmt.accesses() {
+            let temporary = self.nest.temporaries.iter().find(|temporary| {
+                temporary.array == access.array && temporary.users.contains(&stmt.id)
+            });
+            let depth = match self.nest.arrays[access.array].storage {
+                Storage::Scratch { depth } => depth,
+                _ => temporary.map_or(0, |temporary| temporary.depth),
+            };
+            let owners =
+                stmt.origin.iter().take(depth).fold(0, |set, poly| set | self.loops_of(poly));
+            let scope = (Loops::BITS - owners.leading_zeros()) as usize;
+            if owners != 0 && scope < self.ids.len() {
+                self.private.push((access.array, owners));
+                self.band.scopes.push(scope);
+            }
         }
     }
 
@@ -252,6 +283,7 @@ impl<'a> Reader<'a> {
                 .filter(|c| c.is_invariant() && !has(from_data, at))
         };
         let coefficients: Vec<_> = (0..self.ids.len()).map(coefficient).collect();
+        let owners = self.private.iter().find(|own| own.0 == access.array).map_or(0, |own| own.1);
         let references = &mut self.band.references;
         let is_same = |other: &Reference| {
             (other.array, other.within, &other.coefficients)
@@ -278,8 +310,14 @@ impl<'a> Reader<'a> {
                 array: access.array,
                 ty: self.nest.arrays[access.array].ty,
                 within,
-                varies,
-                strides: coefficients.iter().map(Stride::of).collect(),
+                varies: varies | owners,
+                strides: (coefficients.iter().enumerate())
+                    .map(
+                        |(at, step)| {
+                            if has(owners, at) { Stride::Unknown } else { Stride::of(step) }
+                        },
+                    )
+                    .collect(),
                 dimensions,
                 reads: 0,
                 writes: 0,

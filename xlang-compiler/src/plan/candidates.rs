@@ -259,7 +259,10 @@ impl Builder<'_> {
             first_movable: if self.order == Order::Free { first_movable } else { path.len() },
             lanes: path.iter().enumerate().map(lanes).collect(),
             may_pack: !is_marked && isa.machine().has_fma && request.heap == Heap::Allowed,
-            code_worth: CODE_WORTH * share.max(0.01),
+            // Few machines still run the variants without FMA.
+            code_worth: CODE_WORTH
+                * share.max(0.01)
+                * if isa.machine().has_fma { 1.0 } else { 0.1 },
             isa,
         }
     }

@@ -1,6 +1,6 @@
 //! One way to compile a band, and the directives that say so.
 
-use super::band::Band;
+use super::band::{Band, Reference, has};
 use crate::ir::{ArrayId, LoopId, Nest, Tail, Unroll, loops};
 use crate::schedule::{Directive, LoopName, apply};
 use crate::target::Isa;
@@ -57,6 +57,11 @@ impl Choice {
 
     pub fn block(&self, position: usize) -> u32 {
         self.jams[position] * self.lanes_of(position)
+    }
+
+    pub fn is_packed(&self, reference: &Reference) -> bool {
+        self.packs.contains(&reference.array)
+            && self.vector.is_none_or(|at| has(reference.varies, at))
     }
 
     /// Whether they differ only in where they put loops that run one block.

@@ -161,7 +161,7 @@ impl Planner<'_> {
                 break;
             };
             let (costs, candidate) = left.remove(at);
-            if plans.len() >= (count / 2).max(2) && regret(&served) - regret(&costs) < WORTHWHILE {
+            if plans.len() >= (count / 2).max(3) && regret(&served) - regret(&costs) < WORTHWHILE {
                 break;
             }
             if plans.iter().all(|plan| plan.scheduled.schedule.0 != candidate.directives)

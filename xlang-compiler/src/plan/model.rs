@@ -139,11 +139,16 @@ pub fn is_across_rows(choice: &Choice, reference: &Reference) -> bool {
         Stride::Constant(stride) => i128::from(stride) > MAX_FIELDS,
         stride => stride == Stride::Far,
     };
-    choice.vector.is_some_and(is_far) && !choice.packs.contains(&reference.array)
+    choice.vector.is_some_and(is_far) && !choice.is_packed(reference)
 }
 
 fn is_transposed(band: &Band, choice: &Choice, reference: &Reference) -> bool {
-    is_across_rows(choice, reference) && columns(band, choice, reference) > 1
+    // Stores between the loads of one array keep them from being moved together.
+    let others = || band.references.iter().filter(|other| other.array == reference.array);
+    let is_updated = has(reference.varies, choice.innermost())
+        && others().any(|other| other.writes > 0 && has(other.varies, choice.innermost()))
+        && others().any(|other| other.reads > 0);
+    is_across_rows(choice, reference) && !is_updated && columns(band, choice, reference) > 1
 }
 
 /// How many adjacent elements of each row the body moves together.
@@ -243,7 +248,7 @@ impl Model<'_> {
             return (1.0, 0.0);
         };
         match reference.strides[vector] {
-            _ if choice.packs.contains(&reference.array) => (1.0, 0.0),
+            _ if choice.is_packed(reference) => (1.0, 0.0),
             // A whole cache line that is not aligned is two.
             Stride::Unit => {
                 let is_aligned = |stride: &Stride| {
@@ -439,11 +444,8 @@ impl Model<'_> {
     fn packing(&self, first_free: usize) -> Number {
         let mut cycles = Number::ZERO;
         let outer = self.choice.order[..first_free].iter().fold(0, |set, at| set | 1 << at);
-        for reference in self
-            .band
-            .references
-            .iter()
-            .filter(|reference| self.choice.packs.contains(&reference.array))
+        for reference in
+            self.band.references.iter().filter(|reference| self.choice.is_packed(reference))
         {
             let copied = (0..self.band.depth()).filter(|&at| has(reference.varies | outer, at));
             let is_transposed =

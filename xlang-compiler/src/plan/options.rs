@@ -15,6 +15,9 @@ const ROW_BYTES: u32 = 2 << 10;
 /// The most operations that unrolling may put in one body.
 const UNROLLED_OPERATIONS: f32 = 450.0;
 
+/// What counting and branching add to the code of a body.
+const LOOP_OPERATIONS: f32 = 8.0;
+
 /// How far the planner may go with a band.
 pub struct Freedom {
     /// Loops from this position on may be marked.
@@ -270,7 +273,7 @@ pub fn code_size(band: &Band, choice: &Choice) -> f32 {
         };
         unrolled + ragged
     };
-    (0..band.depth()).map(copies).product::<f32>() * operations(band, choice)
+    (0..band.depth()).map(copies).product::<f32>() * (operations(band, choice) + LOOP_OPERATIONS)
 }
 
 /// Settles the tail, the unrolling and the cache blocks of a tile.
@@ -291,7 +294,7 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
         let bytes = band
             .references
             .iter()
-            .filter(|r| choice.packs.contains(&r.array))
+            .filter(|r| choice.is_packed(r))
             .map(|r| r.ty.bytes() * r.reads)
             .sum::<u32>()
             .max(1);

@@ -106,6 +106,10 @@ fn fusable(nodes: &[Node], refused: &[(LoopId, LoopId)]) -> Option<(LoopId, Loop
 
 /// Coalesces loops that together walk one run of memory, so that short rows fill whole vectors.
 fn flatten(draft: &mut Draft, attempt: &Attempt) {
+    // Storage cannot tell which copies of a temporary a coalesced loop has in flight.
+    if !draft.tree.temporaries.is_empty() {
+        return;
+    }
     let ids: Vec<_> = loops(&draft.tree.body).iter().map(|found| found.item.id).collect();
     for id in ids.into_iter().rev() {
         let Some([Node::Loop(inner)]) =

@@ -31,15 +31,17 @@ impl Specimen {
         let even = |usual| Specimen { usual, ..Specimen::middling(isa) };
         let sizes: &[f32] = match (drivers.len(), variants) {
             (0, _) => &[1.0],
-            (1, _) => &[2000.0, 21.0, 1e6],
+            (1, _) => &[2000.0, 1e6, 21.0],
             (2, 1) => &[200.0, 14.0],
             (2, _) => &[200.0, 1500.0, 29.0, 7.0],
             (3, 1) => &[96.0, 14.0],
-            (3, _) => &[96.0, 900.0, 23.0, 13.0, 5.0],
+            (3, _) => &[150.0, 900.0, 23.0, 13.0, 5.0],
             (_, 1) => &[32.0],
             _ => &[32.0, 120.0, 11.0, 6.0],
         };
         let mut specimens: Vec<_> = sizes.iter().copied().map(even).collect();
+        // Large calls take most of most programs' time.
+        specimens.iter_mut().take(2).for_each(|specimen| specimen.weight = 2.0);
         drivers.sort_unstable();
         drivers.dedup();
         if (2..=3).contains(&drivers.len()) && variants > 2 {

@@ -10,7 +10,7 @@ const WRITTEN: f32 = 1.6;
 /// The share of a cache that data can count on keeping.
 const USABLE: f32 = 0.75;
 /// Prefetchers need a run of about this many bytes to get going, and short runs collide in the cache.
-const RUN_START: f32 = 192.0;
+const RUN_START: f32 = 64.0;
 
 pub fn cycles(model: &Model, sizes: &dyn Sizes) -> Number {
     let whole = footprint(model, model.trips);
@@ -57,7 +57,7 @@ fn footprint(model: &Model, cover: &[Number]) -> Number {
 }
 
 fn bytes(model: &Model, reference: &Reference, cover: &[Number]) -> Number {
-    let is_packed = model.choice.packs.contains(&reference.array);
+    let is_packed = model.choice.is_packed(reference);
     let size = reference.ty.bytes() as f32;
     let (mut run, mut runs) = (None, Number::ONE);
     for &dimension in &reference.dimensions {
