@@ -45,6 +45,11 @@ pub fn bench<R>(criterion: &mut Criterion, name: &str, mut work: impl FnMut() ->
 /// As [`bench()`], for work that times itself: `time` does it so many times, and says how long that
 /// took. It can therefore leave out its set-up, such as restoring data that a kernel consumes.
 pub fn bench_custom(criterion: &mut Criterion, name: &str, mut time: impl FnMut(u64) -> Duration) {
+    // `cargo xlang tune` needs only the calls, and writes the lock itself.
+    if std::env::var_os("XLANG_PROFILE").is_some() {
+        criterion.bench_function(name, |bencher| bencher.iter_custom(&mut time));
+        return;
+    }
     let subjects = discover(|| _ = time(1));
     if subjects.is_empty() {
         assert!(

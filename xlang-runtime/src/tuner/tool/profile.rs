@@ -196,6 +196,14 @@ impl Log {
 pub unsafe fn call(call: &Call, fingerprint: u64, arguments: &[u64]) -> bool {
     if ENABLED {
         let objection = (call.kernel.objection)(call.parameters);
+        // A test that pins variants must find that they ran.
+        if crate::testing::is_watching()
+            && objection.is_none()
+            && let Some(ran) = crate::testing::intercept(call, Settings::current())
+        {
+            WAS_REFUSED.set(!ran);
+            return ran;
+        }
         let ran = objection.is_none() && run(call, fingerprint, arguments);
         if !ran {
             refuse(call, fingerprint, objection.unwrap_or("a test of its data fails"));

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! SNAPSHOT CHANGES time MILLISECONDS CHOICE..    prints `choice nanoseconds` for each that ran
-//! SNAPSHOT CHANGES verify CHOICE                 panics if it disagrees with the plain loop
+//! SNAPSHOT CHANGES verify CHOICE                 the same, or panics if it is not the plain loop's equal
 //! ```
 //!
 //! `CHANGES` lowers some of the snapshot's arguments, as in `0=64,2=1`, or is `-`.
@@ -102,8 +102,12 @@ pub unsafe fn decide(call: &Call) -> bool {
 fn check(candidates: Candidates, choice: usize) {
     let (call, ran) = (candidates.call, std::cell::Cell::new(false));
     let invoke = |other: usize, operands: &[Operand], repeats: u32| {
+        let stopwatch = Stopwatch::start();
         let done = [ORIGINAL, choice].contains(&other) && (call.invoke)(other, operands, repeats);
-        ran.set(ran.get() || (done && other == choice));
+        if done {
+            println!("{other} {}", stopwatch.nanoseconds());
+            ran.set(ran.get() || other == choice);
+        }
         done
     };
     let call = &Call { invoke: &invoke, ..*call };

@@ -1,0 +1,63 @@
+//! The four rules by which Shin et al. prune a search, restated for any nest.
+//!
+//! 1. Loop order: a structure that the model puts far behind is left out.
+//! 2. Instruction cache: the unrolled body must stay small, and its results fit the registers.
+//! 3. SIMD: where one loop can be left to the lanes, one is.
+//! 4. Even factors: a factor must split a constant trip count with no short remainder.
+
+use super::affine::complexity;
+use super::point::{Marked, Point};
+use super::{Candidate, Search};
+use xlang_compiler::ir::Unroll;
+
+/// A structure that the model puts at this many times the best is left out.
+const FAR_BEHIND: f32 = 2.0;
+/// A skew or a reversal must promise this much.
+const WORTH_COMPLEXITY: f32 = 0.98;
+/// In accesses and operations. A cache of decoded instructions holds a few thousand.
+const MOST_UNROLLED: u32 = 1600;
+
+impl Search<'_> {
+    /// Rule 1, for structures that are each represented by their best completion.
+    pub(super) fn prune_structures<T>(&self, items: &mut Vec<(T, Candidate)>) {
+        let known = items.iter().map(|(_, one)| one).chain(self.timed.iter().map(|(_, one)| one));
+        let is_plain = |one: &Candidate| complexity(&one.point.structure) == 0;
+        let best = known.filter(|one| is_plain(one)).map(|one| one.cycles).fold(f32::MAX, f32::min);
+        let margin = |one: &Candidate| if is_plain(one) { FAR_BEHIND } else { WORTH_COMPLEXITY };
+        items.retain(|(_, one)| !self.options.prunes || one.cycles / margin(one) <= best);
+    }
+
+    /// Rules 2 to 4.
+    pub(super) fn keeps(&self, point: &Point) -> bool {
+        let registers = self.space.setting.isa.machine().registers;
+        let fits = |inner: &Marked| {
+            let band = || inner.around.iter().map(|&at| &point.loops[at]).chain([inner]);
+            let product = |each: fn(&Marked) -> u32| band().map(each).fold(1, u32::saturating_mul);
+            let copies = product(|one| one.form.jam).saturating_mul(product(unrolled));
+            product(|one| one.form.jam) <= registers
+                && copies.saturating_mul(inner.size) <= MOST_UNROLLED
+        };
+        let has_lanes = |point: &Point| point.loops.iter().any(|one| one.form.vector.is_some());
+        let is_vectorisable = self.timed.first().is_some_and(|(_, best)| has_lanes(&best.point));
+        let splits_evenly = |one: &Marked| {
+            one.form == one.given
+                || is_even(one, one.units(), one.form.jam)
+                    && is_even(one, one.blocks(), unrolled(one))
+        };
+        !self.options.prunes
+            || point.loops.iter().all(|one| fits(one) && splits_evenly(one))
+                && (has_lanes(point) || !is_vectorisable)
+    }
+}
+
+fn unrolled(one: &Marked) -> u32 {
+    match one.form.unroll {
+        Unroll::By(factor) => factor,
+        Unroll::Full => one.blocks(),
+    }
+}
+
+/// Whether no smaller factor makes as few blocks: 4 for 10 trips (4 + 3 + 3), and not 6 (6 + 4).
+pub fn is_even(target: &Marked, trips: u32, factor: u32) -> bool {
+    !target.is_constant || factor >= trips || trips.div_ceil(trips.div_ceil(factor)) == factor
+}
