@@ -138,6 +138,7 @@ pub fn on_decision(listener: impl Fn(&Decision) + Send + Sync + 'static) {
     LISTENER.store(Box::into_raw(listener), Ordering::Release);
 }
 
+#[inline]
 pub(crate) fn has_listener() -> bool {
     !LISTENER.load(Ordering::Relaxed).is_null()
 }

@@ -27,10 +27,18 @@ pub use views::Rows;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 #[macro_export]
 macro_rules! absent {
-    ($function:literal, $nest:literal) => {{
+    ($function:literal, $nest:literal, $realtime:literal) => {{
         use ::core::sync::atomic::AtomicBool;
         static ANNOUNCED: AtomicBool = AtomicBool::new(false);
-        $crate::tuner::absent(::core::module_path!(), $function, $nest, &ANNOUNCED);
+        $crate::tuner::absent(
+            $crate::dispatch::Name {
+                module: ::core::module_path!(),
+                function: $function,
+                nest: $nest,
+            },
+            $realtime,
+            &ANNOUNCED,
+        );
     }};
 }
 
@@ -38,7 +46,7 @@ macro_rules! absent {
 #[cfg(not(all(feature = "std", target_has_atomic = "64")))]
 #[macro_export]
 macro_rules! absent {
-    ($function:literal, $nest:literal) => {};
+    ($function:literal, $nest:literal, $realtime:literal) => {};
 }
 
 /// The folder of the package that is being compiled, where winners are recorded.

@@ -98,21 +98,36 @@ pub(crate) struct Settings {
 /// Zero until the environment has been read.
 static SETTINGS: AtomicU64 = AtomicU64::new(0);
 
+// The places of the flags in that word.
+const LOADED: usize = 0;
+const CACHE: usize = 1;
+const VERIFY: usize = 2;
+const LOG: usize = 3;
+const FROZEN: usize = 4;
+
 impl Settings {
     pub fn current() -> Settings {
         match SETTINGS.load(SeqCst) {
-            0 => Settings::load(),
+            0 => Settings::load(read_locked),
             word => Settings::unpack(word),
         }
     }
 
     /// For a call that must not allocate. Only on Unix can it be the first to read the environment.
     pub fn for_realtime() -> Settings {
-        if cfg!(unix) || SETTINGS.load(SeqCst) != 0 {
-            Settings::current()
-        } else {
-            Settings::unset()
+        match SETTINGS.load(SeqCst) {
+            #[cfg(unix)]
+            0 => Settings::load(read_without_allocating),
+            #[cfg(not(unix))]
+            0 => Settings::unset(),
+            word => Settings::unpack(word),
         }
+    }
+
+    /// Whether it is known that neither the log nor verification is on. Quick even unoptimised.
+    #[inline(always)]
+    pub fn are_quiet() -> bool {
+        SETTINGS.load(SeqCst) & (1 << LOADED | 1 << VERIFY | 1 << LOG) == 1 << LOADED
     }
 
     pub fn announce(self, decision: &Decision) {
@@ -122,13 +137,14 @@ impl Settings {
         decision.tell_listener();
     }
 
+    #[cfg(not(unix))]
     fn unset() -> Settings {
         let (tune, pin, isa) = (Tune::Auto, None, Isa::best());
         Settings { tune, pin, isa, cache: false, verify: false, log: false, frozen: false }
     }
 
     #[cold]
-    fn load() -> Settings {
+    fn load(read: Reader) -> Settings {
         let tunes = [("auto", Tune::Auto), ("eager", Tune::Eager), ("off", Tune::Off)];
         let tune = |text: &str| one_of(text, &tunes);
         let pin = |text: &str| {
@@ -136,12 +152,13 @@ impl Settings {
         };
         let isas = "scalar, sse2, avx2, avx512 or neon";
         let settings = Settings {
-            tune: variable(c"XLANG_TUNE", "auto, eager or off", tune).unwrap_or_default(),
-            pin: variable(c"XLANG_VARIANT", "original or a number", pin),
-            isa: variable(c"XLANG_ISA", isas, Isa::from_name).map_or(Isa::best(), usable),
-            cache: read(c"XLANG_CACHE", |text| switch(text) != Some(false)).unwrap_or(false),
-            verify: variable(c"XLANG_VERIFY", "0 or 1", switch).unwrap_or(false),
-            log: variable(c"XLANG_LOG", "0 or 1", switch).unwrap_or(false),
+            tune: variable(read, c"XLANG_TUNE", "auto, eager or off", tune).unwrap_or_default(),
+            pin: variable(read, c"XLANG_VARIANT", "original or a number", pin),
+            isa: variable(read, c"XLANG_ISA", isas, Isa::from_name).map_or(Isa::best(), usable),
+            cache: variable(read, c"XLANG_CACHE", "", |text| Some(switch(text)))
+                .is_some_and(|on| on != Some(false)),
+            verify: variable(read, c"XLANG_VERIFY", "0 or 1", switch).unwrap_or(false),
+            log: variable(read, c"XLANG_LOG", "0 or 1", switch).unwrap_or(false),
             frozen: false,
         };
         let first = SETTINGS.compare_exchange(0, settings.pack(), SeqCst, SeqCst);
@@ -154,15 +171,20 @@ impl Settings {
             Some(Pin::Original) => (1, 0),
             Some(Pin::Variant(number)) => (2, number),
         };
-        let flags = [true, self.cache, self.verify, self.log, self.frozen];
-        let flags = flags.iter().rev().fold(0, |all, &flag| all << 1 | u8::from(flag));
+        let flag = |on: bool, place| u8::from(on) << place;
+        let flags = flag(true, LOADED)
+            | flag(self.cache, CACHE)
+            | flag(self.verify, VERIFY)
+            | flag(self.log, LOG)
+            | flag(self.frozen, FROZEN);
         let low = u32::from_le_bytes([flags, self.tune as u8, self.isa as u8, pinned]);
         u64::from(number) << 32 | u64::from(low)
     }
 
     fn unpack(word: u64) -> Settings {
         let [flags, tune, isa, pinned, ..] = word.to_le_bytes().map(usize::from);
-        let [cache, verify, log, frozen] = [1, 2, 3, 4].map(|bit| flags >> bit & 1 == 1);
+        let [cache, verify, log, frozen] =
+            [CACHE, VERIFY, LOG, FROZEN].map(|bit| flags >> bit & 1 == 1);
         let tune = [Tune::Auto, Tune::Eager, Tune::Off][tune];
         let pin = [None, Some(Pin::Original), Some(Pin::Variant((word >> 32) as u32))][pinned];
         Settings { tune, pin, isa: Isa::ALL[isa], cache, verify, log, frozen }
@@ -193,35 +215,46 @@ pub(crate) fn switch(text: &str) -> Option<bool> {
 }
 
 /// Whoever set a variable wrongly wanted something, so is told, whether or not the log is on.
-fn variable<T>(name: &CStr, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
-    read(name, |text| {
-        let value = parse(text);
-        if value.is_none() {
-            let name = name.to_str().unwrap_or_default();
-            decision::print(format_args!("{name}={text} is ignored; it must be {expected}"));
+fn variable<T>(
+    read: Reader,
+    name: &CStr,
+    expected: &str,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Option<T> {
+    let mut value = None;
+    read(name, &mut |text| {
+        let text = text.unwrap_or("\u{fffd}").trim();
+        if !text.is_empty() {
+            value = parse(text);
+            if value.is_none() {
+                let name = name.to_str().unwrap_or_default();
+                decision::print(format_args!("{name}={text} is ignored; it must be {expected}"));
+            }
         }
-        value
-    })?
+    });
+    value
 }
 
-/// Hands over a variable that is not empty. Unlike `std::env`, this neither allocates nor locks.
+/// Hands over a variable if it is set, as `None` if it is not text.
+type Reader = fn(&CStr, &mut dyn FnMut(Option<&str>));
+
+fn read_locked(name: &CStr, take: &mut dyn FnMut(Option<&str>)) {
+    if let Some(value) = name.to_str().ok().and_then(std::env::var_os) {
+        take(value.to_str());
+    }
+}
+
 #[cfg(unix)]
-fn read<T>(name: &CStr, take: impl FnOnce(&str) -> T) -> Option<T> {
+fn read_without_allocating(name: &CStr, take: &mut dyn FnMut(Option<&str>)) {
     use std::{ffi::c_char, ptr::NonNull};
     unsafe extern "C" {
         fn getenv(name: *const c_char) -> *mut c_char;
     }
     // SAFETY: `name` ends in a zero, and so does a result that is not null. It stays valid because
     // whoever changes the environment promises that no other thread is reading it.
-    let value = unsafe { CStr::from_ptr(NonNull::new(getenv(name.as_ptr()))?.as_ptr()) };
-    let text = value.to_str().unwrap_or("\u{fffd}").trim();
-    (!text.is_empty()).then(|| take(text))
-}
-
-/// Hands over a variable that is not empty.
-#[cfg(not(unix))]
-fn read<T>(name: &CStr, take: impl FnOnce(&str) -> T) -> Option<T> {
-    let value = std::env::var_os(name.to_str().ok()?)?;
-    let text = value.to_str().unwrap_or("\u{fffd}").trim();
-    (!text.is_empty()).then(|| take(text))
+    unsafe {
+        if let Some(value) = NonNull::new(getenv(name.as_ptr())) {
+            take(CStr::from_ptr(value.as_ptr()).to_str().ok());
+        }
+    }
 }

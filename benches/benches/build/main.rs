@@ -1,7 +1,7 @@
 //! What the attributes add to a user's build: the time to rebuild a crate after an edit, the time of
 //! a first build, and the size of the code.
 //!
-//! Arguments pick among `check`, `debug`, `release`, `cold` and `size`.
+//! Arguments pick among `check`, `debug`, `release`, `cold` and `size`. The default is `check`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -77,7 +77,8 @@ impl Crate {
 
 fn main() {
     let asked: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let is_asked = |part: &str| asked.is_empty() || asked.iter().any(|word| word == part);
+    let is_asked =
+        |part: &str| (asked.is_empty() && part == "check") || asked.iter().any(|word| word == part);
     let crates = [false, true].map(|is_tuned| Crate::new(is_tuned, "lib"));
     let row = |title: &str, [plain, tuned]: [f64; 2]| {
         println!("| {title} | {plain:.2} | {tuned:.2} | {:.1} |", tuned / plain);

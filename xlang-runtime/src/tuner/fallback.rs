@@ -25,9 +25,16 @@ pub fn refuse(call: &Call, reason: &'static str, settings: Settings) {
 ///
 /// # Panics
 /// Under `XLANG_VERIFY`, which would otherwise pass without having tested anything.
-pub fn absent(module: &'static str, function: &'static str, nest: u32, announced: &AtomicBool) {
-    let kernel = Name { module, function, nest };
-    let settings = Settings::for_realtime();
+#[inline]
+pub fn absent(kernel: Name, realtime: bool, announced: &AtomicBool) {
+    if !Settings::are_quiet() || (decision::has_listener() && !announced.load(Relaxed)) {
+        report_absence(kernel, realtime, announced);
+    }
+}
+
+#[cold]
+fn report_absence(kernel: Name, realtime: bool, announced: &AtomicBool) {
+    let settings = if realtime { Settings::for_realtime() } else { Settings::current() };
     assert!(
         !settings.verify,
         "xlang: {kernel} cannot be verified, because this build has no variants; \

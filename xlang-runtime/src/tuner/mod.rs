@@ -51,6 +51,8 @@ thread_local! {
 /// Kernels on other threads are tuned too while it runs, so `work` may use a thread pool. The
 /// exception is `realtime` kernels, which are tuned on this thread alone.
 pub fn warm_up<R>(work: impl FnOnce() -> R) -> R {
+    // So that a real-time call does not have to read the environment.
+    Settings::current();
     let _scope = WARMING.open();
     testing::with_value(&IN_WARM_UP, true, work)
 }

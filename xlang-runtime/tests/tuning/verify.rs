@@ -48,5 +48,5 @@ fn rounding_passes_only_where_fp_allows_it() {
 fn a_build_without_variants_does_not_pass() {
     let _turn = alone(Tune::Off);
     settings::set_verify(true);
-    xlang_runtime::tuner::absent("app", "add", 0, &AtomicBool::new(false));
+    xlang_runtime::tuner::absent(adder().kernel.name, false, &AtomicBool::new(false));
 }

@@ -101,7 +101,8 @@ pub fn absent(site: &KernelSite, build: &Build) -> TokenStream {
         return TokenStream::new();
     }
     let (runtime, function, nest) = (&site.runtime, &site.function, site.number as u32);
-    quote!(#runtime::absent!(#function, #nest);)
+    let realtime = site.realtime;
+    quote!(#runtime::absent!(#function, #nest, #realtime);)
 }
 
 /// Items that define
