@@ -74,6 +74,13 @@ pub const CACHE_LINE: u32 = 64;
 /// A copy that outgrows a second-level cache does not pay, so the planner makes none larger.
 pub const MAX_PACKED_BYTES: u32 = 2 << 20;
 
+/// Tests may emulate AVX-512 on a processor that has AVX2.
+const AVX512_FEATURES: &str = if cfg!(xlang_emulate_avx512) {
+    "avx2,fma"
+} else {
+    "avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw"
+};
+
 impl Isa {
     pub const ALL: [Isa; 5] = [Isa::Scalar, Isa::Sse2, Isa::Avx2, Isa::Avx512, Isa::Neon];
 
@@ -117,7 +124,7 @@ impl Isa {
             },
             Isa::Avx512 => &Machine {
                 name: "avx512",
-                features: "avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw",
+                features: AVX512_FEATURES,
                 vector_bytes: 64,
                 registers: 32,
                 cache_kib: [48.0, 1024.0],

@@ -5,15 +5,73 @@ use xlang_compiler::ir::{Nest, Tail, Unroll, loops};
 use xlang_compiler::schedule::{Directive, LoopName, Schedule, apply};
 use xlang_compiler::target::Isa;
 
+#[derive(Clone, Copy)]
+enum Kind {
+    Vectorize,
+    Jam,
+    Interchange,
+    Order,
+    Unroll,
+    Stripmine,
+    Tile,
+    Reverse,
+    Skew,
+    Shift,
+    Peel,
+    Fuse,
+    Fission,
+    Coalesce,
+    Pack,
+    Prefetch,
+    Memoize,
+    Rule,
+}
+
+/// Each with its odds.
+const KINDS: [(Kind, usize); 18] = {
+    use Kind::*;
+    [
+        (Vectorize, 8),
+        (Jam, 5),
+        (Interchange, 5),
+        (Order, 1),
+        (Unroll, 2),
+        (Stripmine, 2),
+        (Tile, 2),
+        (Reverse, 2),
+        (Skew, 2),
+        (Shift, 1),
+        (Peel, 2),
+        (Fuse, 2),
+        (Fission, 2),
+        (Coalesce, 2),
+        (Pack, 1),
+        (Prefetch, 1),
+        (Memoize, 1),
+        (Rule, 1),
+    ]
+};
+
 pub fn random(source: &Nest, isa: Isa, rng: &mut Rng) -> Schedule {
+    use Kind::*;
+    let all: Vec<_> = KINDS.iter().flat_map(|&(kind, odds)| vec![kind; odds]).collect();
+    let is_tile = rng.u8(..5) < 2;
+    let count = if is_tile { rng.usize(..2) } else { rng.usize(1..5) };
+    let mut kinds: Vec<_> = (0..count).map(|_| all[rng.usize(..all.len())]).collect();
+    if is_tile {
+        // A register tile, where lowering has the most to do.
+        let recipe =
+            [(Tile, 1), (Order, 4), (Jam, 7), (Jam, 3), (Vectorize, 9), (Unroll, 3), (Pack, 3)];
+        let chosen = recipe.into_iter().filter(|&(_, tenths)| rng.u8(..10) < tenths);
+        kinds.extend(chosen.map(|(kind, _)| kind));
+    }
     let (mut tree, mut directives) = (source.clone(), Vec::new());
-    let wanted = rng.usize(1..5);
-    for _ in 0..3 * wanted {
-        let Some(directive) = directive(&tree, rng).filter(|_| directives.len() < wanted) else {
-            continue;
-        };
-        let mut next = tree.clone();
-        if apply(&mut next, &directive, isa).is_ok() {
+    for kind in kinds {
+        let fitting = (0..3).find_map(|_| {
+            let (directive, mut next) = (directive(kind, &tree, rng)?, tree.clone());
+            apply(&mut next, &directive, isa).ok().map(|()| (directive, next))
+        });
+        if let Some((directive, next)) = fitting {
             tree = next;
             directives.push(directive);
         }
@@ -27,46 +85,50 @@ pub fn tree(source: &Nest, schedule: &Schedule, isa: Isa) -> Option<Nest> {
     schedule.0.iter().try_for_each(|directive| apply(&mut tree, directive, isa)).ok().map(|()| tree)
 }
 
-fn directive(tree: &Nest, rng: &mut Rng) -> Option<Directive> {
+fn directive(kind: Kind, tree: &Nest, rng: &mut Rng) -> Option<Directive> {
     let all = loops(&tree.body);
     let (first, second) = (rng.choice(&all)?, rng.choice(&all)?);
     let name = |id| LoopName::of(tree, id);
     let (one, other) = (name(first.item.id), name(second.item.id));
     let outer = rng.choice(&first.loops).map(|around| name(around.id));
-    let array = rng.choice(["a", "b", "x", "y"])?.to_owned();
+    let array = tree.arrays.iter().nth(rng.usize(..tree.arrays.len().max(1)))?.1.name.clone();
     let signed = i64::from(rng.choice([-2, -1, 1, 1, 2, 3])?);
-    Some(match rng.u8(..40) {
-        0..8 => {
+    Some(match kind {
+        Kind::Vectorize => {
             let tail = rng.choice([Tail::Mask, Tail::Split, Tail::Fold, Tail::Scalar])?;
             Directive::Vectorize {
                 target: one,
-                width: rng.choice([None, None, Some(2), Some(4)])?,
+                width: rng.choice([None, None, None, Some(2), Some(4), Some(8)])?,
                 tail,
             }
         }
-        8..13 => Directive::Jam(one, rng.u32(2..5)),
-        13..18 => Directive::Interchange(outer?, one),
-        18 => {
+        Kind::Jam => Directive::Jam(one, rng.choice([2, 2, 3, 3, 4, 5])?),
+        Kind::Interchange => Directive::Interchange(outer?, one),
+        Kind::Order => {
             let mut order: Vec<_> =
                 first.loops.iter().map(|around| name(around.id)).chain([one]).collect();
             rng.shuffle(&mut order);
             Directive::Order(order)
         }
-        19 | 20 => {
-            Directive::Unroll(one, rng.choice([Unroll::By(2), Unroll::By(3), Unroll::Full])?)
+        Kind::Unroll => Directive::Unroll(
+            one,
+            rng.choice([Unroll::By(2), Unroll::By(3), Unroll::By(4), Unroll::Full])?,
+        ),
+        Kind::Stripmine => {
+            Directive::Stripmine(one, rng.u32(2..6), format!("s{}", tree.loops.len()))
         }
-        21 | 22 => Directive::Stripmine(one, rng.u32(2..6), format!("s{}", tree.loops.len())),
-        23 | 24 => Directive::Tile(vec![(outer?, rng.u32(2..5)), (one, rng.u32(2..9))]),
-        25 | 26 => Directive::Reverse(one),
-        27 | 28 => Directive::Skew { target: one, outer: outer?, factor: signed },
-        29 => Directive::Shift(one, signed),
-        30 | 31 => Directive::Peel(one, signed),
-        32 | 33 => Directive::Fuse(one, other),
-        34 | 35 => Directive::Fission(one),
-        36 => Directive::Coalesce(name(first.loops.last()?.id), one),
-        37 => Directive::Pack { array, before: one },
-        38 => Directive::Prefetch { array, within: one, distance: 4 },
-        _ => rule(&one, rng)?,
+        Kind::Tile => Directive::Tile(vec![(outer?, rng.u32(2..5)), (one, rng.u32(2..9))]),
+        Kind::Reverse => Directive::Reverse(one),
+        Kind::Skew => Directive::Skew { target: one, outer: outer?, factor: signed },
+        Kind::Shift => Directive::Shift(one, signed),
+        Kind::Peel => Directive::Peel(one, signed),
+        Kind::Fuse => Directive::Fuse(one, other),
+        Kind::Fission => Directive::Fission(one),
+        Kind::Coalesce => Directive::Coalesce(name(first.loops.last()?.id), one),
+        Kind::Pack => Directive::Pack { array, before: one },
+        Kind::Prefetch => Directive::Prefetch { array, within: one, distance: 4 },
+        Kind::Memoize => Directive::Memoize(one),
+        Kind::Rule => rule(&one, rng)?,
     })
 }
 

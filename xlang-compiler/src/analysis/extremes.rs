@@ -105,10 +105,11 @@ impl Extremes {
             if bounds.is_empty() {
                 return None;
             }
-            for bound in bounds {
+            let bounds = telling_bounds(bounds, &case.value, counter);
+            for &bound in &bounds {
                 let mut context = shadow.rest.clone();
                 if bounds.len() > 1 {
-                    for other in bounds {
+                    for other in &bounds {
                         let lead = &bound.value * other.slope - &other.value * bound.slope;
                         solver::insert(&mut context, solver::tighten(lead * inwards));
                     }
@@ -193,6 +194,25 @@ impl Extremes {
 enum End {
     Lower,
     Upper,
+}
+
+/// Any of the bounds are safe to take. Among blocks whose size is a parameter, the bound that cuts
+/// the last one short cannot be compared with the others. It alone limits a position in all the
+/// blocks, and the others limit a position within one.
+fn telling_bounds<'a>(bounds: &'a [Bound], poly: &Poly, counter: LoopId) -> Vec<&'a Bound> {
+    let blocks_of = |bound: &Bound| {
+        let products = bound.value.terms().iter().filter(|(factors, _)| factors.len() > 1);
+        products.flat_map(|(factors, _)| factors).copied().find(|sym| matches!(sym, Sym::Loop(_)))
+    };
+    for (clip, blocks) in bounds.iter().filter_map(|bound| Some((bound, blocks_of(bound)?))) {
+        let plain: Vec<_> = bounds.iter().filter(|bound| blocks_of(bound).is_none()).collect();
+        if substitute(poly, counter, clip).is_some_and(|value| !value.mentions(blocks)) {
+            return vec![clip];
+        } else if !poly.mentions(blocks) && !plain.is_empty() {
+            return plain;
+        }
+    }
+    bounds.iter().collect()
 }
 
 /// `bound.slope * poly`, with the counter at the bound. `None` if the result would be too large.

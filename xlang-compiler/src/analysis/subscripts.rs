@@ -115,6 +115,11 @@ impl Splitter<'_> {
             quotients.push(if borrows { quotient - 1 } else { quotient });
             remainders.push(if borrows { remainder + stride } else { remainder });
         }
+        // Beside `a[i * step]`, a run `a[j]` is no first row unless some other row has a run too.
+        let runs = quotients.iter().zip(&remainders).filter(|(_, rest)| !rest.is_invariant());
+        if runs.map(|(row, _)| row.is_zero()).reduce(|a, b| a && b) == Some(true) {
+            return None;
+        }
         let fit = self.fit(&remainders, stride)?;
         let mut split = self.split(quotients);
         split.layouts.iter_mut().for_each(|layout| layout.extend(fit.iter().cloned()));

@@ -130,21 +130,32 @@ fn can_hold(conditions: &mut Vec<&Condition>, known: &mut Vec<Poly>) -> bool {
     }
 }
 
-/// What the parameters satisfy when the statement's domain holds a box of that length, along every
-/// loop that allows it.
+/// What the parameters satisfy when the statement's loops are that long, or as long as they can be.
 fn roomy(source: &Nest, id: StmtId, length: Length) -> Vec<Poly> {
     let all = statements(&source.body);
     let Some(stmt) = all.iter().find(|stmt| stmt.item.id == id) else { return Vec::new() };
     let Region { loops, mut constraints } = Region::new(&source.stmts[id].loops, &stmt.item.domain);
+    let mut roomy = Vec::new();
+    // A narrow band holds no large box, but its shadow on the outer loops does.
+    for depth in (0..loops.len()).rev() {
+        let fitted = holding_box(constraints.clone(), &loops[..=depth], length);
+        fitted.into_iter().for_each(|constraint| solver::insert(&mut roomy, constraint));
+        constraints = solver::eliminate(&constraints, loops[depth]);
+    }
+    roomy
+}
+
+/// What the parameters satisfy when a domain holds a box, as long as may be along each loop in turn.
+fn holding_box(mut domain: Vec<Poly>, loops: &[LoopId], length: Length) -> Vec<Poly> {
     let shrink = |domain: &[Poly], id: LoopId, trips: i128| -> Vec<Poly> {
         domain.iter().map(|c| c + c.slope(id).unwrap_or(0).min(0) * (trips - 1)).collect()
     };
-    let trips: &[i128] = if length == Length::Long { &[LONG, SEVERAL] } else { &[SEVERAL] };
-    for &id in &loops {
-        let mut smaller = trips.iter().map(|&trips| shrink(&constraints, id, trips));
+    let trips = &[LONG, SEVERAL, 2][usize::from(length == Length::Several)..];
+    for &id in loops {
+        let mut smaller = trips.iter().map(|&trips| shrink(&domain, id, trips));
         if let Some(smaller) = smaller.find(|domain| solver::feasible(domain)) {
-            constraints = smaller;
+            domain = smaller;
         }
     }
-    loops.iter().rev().fold(constraints, |domain, &id| solver::eliminate(&domain, id))
+    loops.iter().rev().fold(domain, |domain, &id| solver::eliminate(&domain, id))
 }

@@ -113,6 +113,8 @@ impl Packer<'_> {
         let in_flight = self.around.iter().filter(|(id, form)| form.block() > 1 && is_needed(*id));
         let mut loops: Vec<_> = in_flight.chain(&region.loops).collect();
         loops.sort_by_key(|(_, form)| (form.lanes() > 1, form.jam > 1));
+        // Two dimensions that each start from the other would not tell their elements apart.
+        let depth = |id: LoopId| region.loops.iter().position(|(inner, _)| *inner == id);
         let mut dimensions = Vec::new();
         for &(id, form) in &loops {
             let is_outer = self.around.iter().any(|(outer, _)| outer == id);
@@ -120,7 +122,7 @@ impl Packer<'_> {
             let may_use =
                 |other: LoopId| match self.around.iter().find(|(outer, _)| *outer == other) {
                     Some((_, form)) => form.block() == 1 || !is_outer && is_needed(other),
-                    None => !is_outer,
+                    None => !is_outer && depth(other) < depth(*id),
                 };
             let (first, mut extent) = span(&region.domain, *id, &may_use)?;
             if let Some(constant) = extent.as_constant() {

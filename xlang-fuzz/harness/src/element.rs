@@ -54,4 +54,4 @@ macro_rules! integers {
 }
 
 floats!(f32 f64);
-integers!(u8 i16 i32 u32 i64);
+integers!(i8 u8 i16 u16 i32 u32 i64 u64);

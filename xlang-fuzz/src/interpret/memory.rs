@@ -1,9 +1,10 @@
 //! The caller's arrays: every cell starts with a value of its own, so none has to be stored.
 
 use super::value;
+use crate::program::Numbers;
 use fastrand::Rng;
 use std::collections::BTreeMap;
-use xlang_compiler::ir::{ArrayId, InputId, Ty};
+use xlang_compiler::ir::{ArrayId, InputId, Nest, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
@@ -14,7 +15,8 @@ pub struct Cell {
 
 #[derive(Clone, Debug)]
 pub struct Memory {
-    pub(super) seed: u64,
+    pub seed: u64,
+    numbers: Numbers,
     /// The last value of each cell that was written.
     pub written: BTreeMap<Cell, u64>,
     /// For each array that was used, how many rows and how long a row it needs.
@@ -22,8 +24,23 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(seed: u64) -> Memory {
-        Memory { seed, written: BTreeMap::new(), extents: BTreeMap::new() }
+    pub fn new(seed: u64, numbers: Numbers) -> Memory {
+        Memory { seed, numbers, written: BTreeMap::new(), extents: BTreeMap::new() }
+    }
+
+    /// The memory as it was before anything ran.
+    pub fn fresh(&self) -> Memory {
+        Memory::new(self.seed, self.numbers)
+    }
+
+    /// A cell that holds another value there. Sums of whole numbers may differ in a zero's sign.
+    pub fn difference(&self, other: &Memory, nest: &Nest) -> Option<Cell> {
+        self.written.keys().chain(other.written.keys()).copied().find(|&cell| {
+            let ty = nest.arrays[cell.array].ty;
+            let [a, b] = [self, other].map(|memory| memory.read(cell, ty));
+            let is_loose = self.numbers == Numbers::Whole && ty.is_float();
+            a != b && !(is_loose && value::float(ty, a) == value::float(ty, b))
+        })
     }
 
     pub(super) fn touch(&mut self, cell: Cell) {
@@ -49,6 +66,9 @@ impl Memory {
     fn initial(&self, key: u64, ty: Ty) -> u64 {
         let mut rng = Rng::with_seed(self.seed ^ key.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         match ty {
+            Ty::F32 | Ty::F64 if self.numbers == Numbers::Whole => {
+                value::from_integer(ty, rng.i128(-3..=3))
+            }
             Ty::F32 | Ty::F64 => value::from_float(ty, rng.f64() * 4.0 - 1.9),
             Ty::Bool => rng.u64(..2),
             Ty::U32 | Ty::U64 => rng.u64(..6),

@@ -3,6 +3,7 @@
 //! It is the brute force that analysis is tested against, so it trusts as little as it can: it
 //! checks every index, tests every domain point by point, and cuts blocks at random.
 
+pub mod lowered;
 mod memory;
 mod value;
 
@@ -18,7 +19,7 @@ use xlang_compiler::ir::{
 use xlang_compiler::request::Fp;
 
 /// How many statement instances one run may have.
-const MAX_STEPS: usize = 200_000;
+const MAX_STEPS: usize = 30_000;
 
 /// Why a run stopped early.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +29,8 @@ pub enum Fault {
     /// A loop has no bound on one side when it starts.
     Unbounded(String),
     TooLong,
+    /// Lowered code that rustc would refuse, or that codegen would misread.
+    Malformed(String),
 }
 
 /// Which iterations share a local.

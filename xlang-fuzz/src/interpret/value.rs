@@ -3,9 +3,9 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use xlang_compiler::ir::{BinaryOp, Expr, ExprKind, Ty, UnaryOp};
 
-/// What a variable holds before it is assigned.
+/// What a variable holds before it is assigned. As an index, it is out of bounds.
 pub fn poison(ty: Ty) -> u64 {
-    from_integer(ty, 77)
+    from_integer(ty, (1 << 33) + 77)
 }
 
 /// As by `as`.
@@ -38,7 +38,7 @@ fn integer(ty: Ty, bits: u64) -> i128 {
     if ty.is_signed() { ((bits << spare) as i64 >> spare).into() } else { bits.into() }
 }
 
-fn float(ty: Ty, bits: u64) -> f64 {
+pub fn float(ty: Ty, bits: u64) -> f64 {
     if ty == Ty::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
 }
 
@@ -48,36 +48,44 @@ pub fn apply(expr: &Expr, operands: &[u64]) -> u64 {
     match (&expr.kind, operands) {
         (ExprKind::Const(bits), _) => *bits,
         (ExprKind::Select(_), &[test, a, b]) => [b, a][test as usize],
-        (ExprKind::Cast(_), &[a]) if from.is_float() => from_float(ty, float(from, a)),
-        (ExprKind::Cast(_), &[a]) => from_integer(ty, integer(from, a)),
-        (ExprKind::MulAdd(_), &[a, b, c]) => {
-            from_float(ty, float(ty, a).mul_add(float(ty, b), float(ty, c)))
-        }
-        (
-            ExprKind::Unary(UnaryOp::Method(name) | UnaryOp::Approximate(name), _)
-            | ExprKind::Binary(BinaryOp::Method(name) | BinaryOp::Approximate(name), _),
-            _,
-        ) => opaque(ty, (name, operands)),
+        (ExprKind::Cast(_), &[a]) => cast(from, ty, a),
+        (ExprKind::MulAdd(_), &[a, b, c]) => mul_add(ty, [a, b, c]),
         (ExprKind::Unary(op, _), &[a]) => unary(*op, ty, a),
-        (ExprKind::Binary(op, _), &[a, b]) if from.is_float() => {
-            on_floats(*op, ty, float(from, a), float(from, b))
-        }
-        (ExprKind::Binary(op, _), &[a, b]) => {
-            on_integers(*op, ty, integer(from, a), integer(from, b))
-        }
+        (ExprKind::Binary(op, _), &[a, b]) => binary(*op, from, ty, [a, b]),
         (ExprKind::Call(id, _), _) => opaque(ty, (id, operands)),
         _ => panic!("{expr:?} is not an operation"),
     }
 }
 
+pub fn cast(from: Ty, to: Ty, a: u64) -> u64 {
+    if from.is_float() {
+        from_float(to, float(from, a))
+    } else {
+        from_integer(to, integer(from, a))
+    }
+}
+
+pub fn mul_add(ty: Ty, operands: [u64; 3]) -> u64 {
+    let [a, b, c] = operands.map(|bits| float(ty, bits));
+    from_float(ty, a.mul_add(b, c))
+}
+
+pub fn binary(op: BinaryOp, from: Ty, to: Ty, [a, b]: [u64; 2]) -> u64 {
+    match op {
+        BinaryOp::Method(name) | BinaryOp::Approximate(name) => opaque(to, (name, a, b)),
+        _ if from.is_float() => on_floats(op, to, float(from, a), float(from, b)),
+        _ => on_integers(op, to, integer(from, a), integer(from, b)),
+    }
+}
+
 /// Any pure function will do for one that the IR knows only by name.
-fn opaque(ty: Ty, call: impl Hash) -> u64 {
+pub fn opaque(ty: Ty, call: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     call.hash(&mut hasher);
     from_integer(ty, (hasher.finish() % 100).into())
 }
 
-fn unary(op: UnaryOp, ty: Ty, a: u64) -> u64 {
+pub fn unary(op: UnaryOp, ty: Ty, a: u64) -> u64 {
     let real = |function: fn(f64) -> f64| from_float(ty, function(float(ty, a)));
     match op {
         UnaryOp::Neg if ty.is_float() => real(|x| -x),

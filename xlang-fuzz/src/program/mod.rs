@@ -1,8 +1,13 @@
 //! Random programs: one function of loops over a fixed set of sizes and arrays.
 //!
 //! ```text
-//! fn f(n, m, k, d, ld: usize, s: T, x: &[T], y: &[U], at: &[u32],
-//!      a: &mut [T], b: &mut [U], t: &mut [T]) -> T { let mut r = s; /* loops */ r }
+//! fn f(n, m, k, d, ld: usize, s: T, x: &[T], y: &[U], at: &[u32], pairs: &[[U; 2]],
+//!      a: &mut [T], b: &mut [U], t: &mut [T], rgb: &mut [[U; 3]], rows: &mut [Vec<T>],
+//!      grown: &mut Vec<T>) -> T {
+//!     let mut r = s;
+//!     /* loops */
+//!     r
+//! }
 //! ```
 
 mod generate;
@@ -38,14 +43,70 @@ pub enum Item {
     LetIndex(Name, Int),
     Assign(Place, Update, Value),
     If(Test, IfIdiom, Vec<Item>, Vec<Item>),
-    /// Updates `len` elements from the target on, each by the matching one from the source on.
-    Zip {
-        target: Place,
-        update: Update,
-        source: Place,
-        len: Int,
-        idiom: ZipIdiom,
-    },
+    Block(Vec<Item>),
+    /// Onto `grown`.
+    Push(Ty, Value),
+    /// `*grown = range.map(..).collect()`.
+    Collect(Range, Ty, Value),
+    LetRow(Row),
+    Zip(Box<Zip>),
+    /// A method of the slice that starts at the place and has that length.
+    Bulk(Place, Int, Bulk),
+}
+
+/// `let name = &of[number * width..][..width]`. While it is in scope, `of` is not used.
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub name: Name,
+    pub of: Name,
+    pub is_mutable: bool,
+    pub number: Name,
+    pub width: Int,
+}
+
+/// Updates each item of one iterator by the matching item of another.
+#[derive(Clone, Debug)]
+pub struct Zip {
+    pub target: Walk,
+    pub update: Update,
+    pub source: Walk,
+    /// Of the pairs, once they are enumerated.
+    pub adapters: Vec<Adapter>,
+    pub idiom: ZipIdiom,
+}
+
+/// An iterator over a slice.
+#[derive(Clone, Debug)]
+pub struct Walk {
+    pub first: Place,
+    pub len: Option<Int>,
+    pub pieces: Option<(Pieces, Int)>,
+    pub adapters: Vec<Adapter>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pieces {
+    Chunks,
+    ExactChunks,
+    Windows,
+}
+
+#[derive(Clone, Debug)]
+pub enum Adapter {
+    Skip(Int),
+    Take(Int),
+    StepBy(Int),
+    Rev,
+}
+
+#[derive(Clone, Debug)]
+pub enum Bulk {
+    Fill,
+    CopyFrom(Place),
+    /// Swaps its ends.
+    Swap,
+    /// Updates the elements that follow it by its own, through `split_at_mut`.
+    Split(Update),
 }
 
 #[derive(Clone, Debug)]
@@ -64,8 +125,13 @@ pub enum LoopIdiom {
     Inclusive,
     While,
     ForEach,
-    SignedCounter,
+    /// The counter has this type.
+    Counter(Ty),
     Enumerate,
+    /// The counter is a variable that the body advances.
+    Running,
+    /// `chunks_exact` gives the row that the body starts by taking.
+    Rows,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,10 +143,12 @@ pub enum IfIdiom {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ZipIdiom {
-    Slices,
-    SkipTake,
-    Chunks,
-    Windows,
+    /// A piece is used by a loop of its own.
+    For,
+    /// A piece is indexed.
+    ForEach,
+    /// The position is added to the source.
+    Enumerated,
 }
 
 /// A `usize`.
@@ -99,14 +167,16 @@ pub enum IntOp {
     Sub,
     Mul,
     Div,
+    Rem,
     Min,
+    SaturatingSub,
 }
 
 #[derive(Clone, Debug)]
 pub struct Place {
     pub name: Name,
     pub ty: Ty,
-    pub index: Option<Int>,
+    pub indices: Vec<Int>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +194,10 @@ pub enum Value {
     Binary(Op, Box<[Value; 2]>),
     Unary(Function, Box<Value>),
     Select(Box<Test>, Box<[Value; 2]>),
+    /// Computed in this type, and then converted.
+    Converted(Ty, Box<Value>),
+    /// One or zero.
+    Flag(Box<Test>),
     /// `range.map(..).fold(..)`, or `sum()`.
     Fold(Range, Op, Box<Value>),
 }
@@ -141,6 +215,14 @@ pub enum Op {
     WrappingAdd,
     WrappingMul,
     SaturatingAdd,
+    SaturatingSub,
+    WrappingSub,
+    Rem,
+    And,
+    Or,
+    Shl,
+    Shr,
+    AbsDiff,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,6 +231,16 @@ pub enum Function {
     Flip,
     /// `sqrt` of a float, `>> 1` of an integer.
     Shrink,
+    Negate,
+    /// `floor` of a float, `swap_bytes` of an integer.
+    Round,
+    Clamp,
+    /// `mul_add` of a float, `count_ones` of an integer.
+    Mix,
+    /// A local closure.
+    Square,
+    /// `sin` of a float, `rotate_left` of an integer.
+    Sine,
 }
 
 #[derive(Clone, Debug)]
@@ -156,5 +248,8 @@ pub enum Test {
     Less(Int, Int),
     Equal(Int, Int),
     Unequal(Int, Int),
-    Data(Ty, Value, Value),
+    /// The comparison is given by its operator.
+    Data(Ty, Value, Name, Value),
+    Both(Box<[Test; 2]>),
+    Either(Box<[Test; 2]>),
 }

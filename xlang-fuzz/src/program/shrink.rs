@@ -16,6 +16,7 @@ fn blocks(block: &[Item]) -> Vec<Vec<Item>> {
             Item::Let(name, ..) | Item::LetArray(name, _) | Item::LetIndex(name, _) => {
                 mentions(after, name)
             }
+            Item::LetRow(row) => mentions(after, row.name),
             _ => block.len() == 1,
         };
         let replacements = (!is_needed).then(Vec::new).into_iter().chain(items(item));
@@ -68,8 +69,26 @@ fn items(item: &Item) -> Vec<Vec<Item>> {
                 .chain(kept)
                 .collect()
         }
-        Item::LetArray(..) | Item::LetIndex(..) | Item::Zip { .. } => Vec::new(),
+        Item::Push(ty, new) => one(values(new).into_iter().map(|v| Item::Push(*ty, v)).collect()),
+        Item::Collect(range, ty, term) => {
+            one(values(term).into_iter().map(|v| Item::Collect(range.clone(), *ty, v)).collect())
+        }
+        Item::Block(body) => one(blocks(body).into_iter().map(Item::Block).collect()),
+        Item::Zip(zip) => one(zips(zip).into_iter().map(|zip| Item::Zip(Box::new(zip))).collect()),
+        Item::LetArray(..) | Item::LetIndex(..) | Item::LetRow(_) | Item::Bulk(..) => Vec::new(),
     }
+}
+
+fn zips(zip: &Zip) -> Vec<Zip> {
+    let steps: [fn(&mut Zip) -> bool; 5] = [
+        |zip| zip.adapters.pop().is_some(),
+        |zip| zip.target.adapters.pop().is_some(),
+        |zip| zip.source.adapters.pop().is_some(),
+        |zip| zip.target.pieces.take().is_some(),
+        |zip| zip.source.pieces.take().is_some(),
+    ];
+    let copies = std::iter::repeat(zip.clone());
+    copies.zip(steps).filter_map(|(mut zip, step)| step(&mut zip).then_some(zip)).collect()
 }
 
 fn ranges(range: &Range) -> Vec<Range> {
@@ -93,8 +112,8 @@ fn values(value: &Value) -> Vec<Value> {
             .into_iter()
             .chain(places(place).into_iter().map(Value::Read))
             .collect(),
-        Value::Int(_) | Value::Fold(..) => vec![Value::Number(1)],
-        Value::Unary(_, operand) => vec![(**operand).clone()],
+        Value::Int(_) | Value::Fold(..) | Value::Flag(_) => vec![Value::Number(1)],
+        Value::Unary(_, operand) | Value::Converted(_, operand) => vec![(**operand).clone()],
         Value::Select(_, sides) => sides.to_vec(),
         Value::Binary(op, operands) => {
             let [a, b] = &**operands;
@@ -110,10 +129,18 @@ fn values(value: &Value) -> Vec<Value> {
 }
 
 fn places(place: &Place) -> Vec<Place> {
-    let parts = match &place.index {
-        Some(Int::Binary(_, operands)) => &operands[..],
-        Some(Int::Gather(index)) => std::slice::from_ref(&**index),
-        _ => &[],
-    };
-    parts.iter().map(|index| Place { index: Some(index.clone()), ..place.clone() }).collect()
+    let mut simpler = Vec::new();
+    for (axis, index) in place.indices.iter().enumerate() {
+        let parts = match index {
+            Int::Binary(_, operands) => &operands[..],
+            Int::Gather(index) => std::slice::from_ref(&**index),
+            _ => &[],
+        };
+        for part in parts {
+            let mut place = place.clone();
+            place.indices[axis] = part.clone();
+            simpler.push(place);
+        }
+    }
+    simpler
 }

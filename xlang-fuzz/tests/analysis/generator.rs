@@ -3,11 +3,16 @@
 use std::path::Path;
 use xlang_compiler::analysis::{Condition, Legality};
 use xlang_compiler::ir::{LoopForm, Nest, find_loop_mut, loops};
+use xlang_compiler::lower::code::{Inst, Op, Program};
 use xlang_compiler::request::Fp;
 use xlang_compiler::schedule::{Schedule, Scheduled, apply};
 use xlang_compiler::target::Isa;
 use xlang_fuzz::brute::{self, Checker, Tally};
-use xlang_fuzz::compiled::{Outcome, Overflow, Trial, Workshop};
+use xlang_fuzz::compiled::Trial;
+use xlang_fuzz::lowered::{self, Sabotage};
+use xlang_fuzz::parsers::{self, Garbler};
+use xlang_fuzz::subject::InputTally;
+use xlang_fuzz::workshop::{Outcome, Profile, Workshop};
 
 #[test]
 fn the_guard_and_the_verdicts_agree_with_brute_force() {
@@ -16,19 +21,10 @@ fn the_guard_and_the_verdicts_agree_with_brute_force() {
         brute::run(seed, brute::compilers, &mut tally)
             .unwrap_or_else(|finding| panic!("{finding}"));
     }
-    let Tally {
-        nests,
-        refused,
-        safe_inputs,
-        admitted,
-        panics,
-        legal,
-        conditional,
-        illegal,
-        confirmed,
-    } = tally;
+    let Tally { inputs, legal, conditional, illegal, confirmed } = tally;
+    let InputTally { nests, refused, safe, admitted, panics } = inputs;
     assert!(refused * 8 < nests && panics > 300, "{tally:?}");
-    assert!(admitted * 10 > safe_inputs * 8, "the guard is timid: {tally:?}");
+    assert!(admitted * 10 > safe * 8, "the guard is timid: {tally:?}");
     assert!(legal > 2 * nests && conditional > 20, "{tally:?}");
     assert!(confirmed * 2 > illegal, "the check is timid: {tally:?}");
 }
@@ -70,11 +66,71 @@ fn a_broken_checker_is_caught() {
 }
 
 #[test]
+fn lowered_code_agrees_with_the_source() {
+    let mut tally = lowered::Tally::default();
+    for seed in 0..40 {
+        lowered::run(seed, |_| {}, &mut tally).unwrap_or_else(|finding| panic!("{finding}"));
+    }
+    assert!(tally.planned > 80 && tally.random > 200 && tally.runs > 600, "{tally:?}");
+}
+
+fn change_all(block: &mut [Inst], change: fn(&mut Inst)) {
+    for inst in block {
+        match inst {
+            Inst::While(_, body) => change_all(body, change),
+            Inst::If(_, then, otherwise) => {
+                change_all(then, change);
+                change_all(otherwise, change);
+            }
+            _ => change(inst),
+        }
+    }
+}
+
+fn load_whole_vectors(code: &mut Program) {
+    change_all(&mut code.body, |inst| {
+        if let Inst::Let(_, Op::Load(memory)) = inst {
+            memory.mask = None;
+        }
+    });
+}
+
+fn drop_masked_stores(code: &mut Program) {
+    change_all(&mut code.body, |inst| {
+        if matches!(inst, Inst::Store(memory, _) if memory.mask.is_some()) {
+            *inst = Inst::Nothing;
+        }
+    });
+}
+
+#[test]
+fn broken_code_is_caught() {
+    let faults: [(Sabotage, _); 2] =
+        [(load_whole_vectors, "OutOfBounds"), (drop_masked_stores, "the result changes")];
+    for (sabotage, expected) in faults {
+        let finding = (0..40)
+            .find_map(|seed| lowered::run(seed, sabotage, &mut lowered::Tally::default()).err());
+        let finding = finding.expect("a finding");
+        assert!(finding.what.contains(expected), "{finding}");
+    }
+}
+
+#[test]
+fn garbled_text_is_refused_or_understood() {
+    let (garbler, mut tally) = (Garbler::default(), parsers::Tally::default());
+    for seed in 0..200 {
+        garbler.run(seed, &mut tally).unwrap_or_else(|finding| panic!("{finding}"));
+    }
+    let counts = [tally.locks, tally.schedules, tally.definitions].concat();
+    assert!(counts.iter().all(|&count| count >= 10), "{tally:?}");
+}
+
+#[test]
 fn compiled_variants_agree_with_the_plain_loop() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz");
-    for (overflow, seeds) in [(Overflow::Wraps, 0..24), (Overflow::Panics, 24..32)] {
+    for (profile, seeds) in [(Profile::Release, 0..24), (Profile::OverflowChecks, 24..32)] {
         let trials: Vec<_> = seeds.filter_map(Trial::random).collect();
-        let outcomes = Workshop::new(&folder, overflow).unwrap().run(&trials).unwrap();
+        let outcomes = Workshop::new(&folder, profile).unwrap().run(&trials).unwrap();
         for (trial, outcome) in trials.iter().zip(&outcomes) {
             assert!(
                 matches!(outcome, Outcome::Agrees(_)),

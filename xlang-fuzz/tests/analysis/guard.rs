@@ -4,8 +4,9 @@ use crate::{prepared, read};
 use fastrand::Rng;
 use xlang_compiler::analysis::{Prepared, prepare};
 use xlang_compiler::ir::{Effect, statements};
-use xlang_fuzz::brute::{Subject, Tally};
 use xlang_fuzz::interpret::{lookup, parameters};
+use xlang_fuzz::program::Numbers;
+use xlang_fuzz::subject::{InputTally, Sizes, Subject};
 
 const MULTIPLY: &str = "for i in 0..m { for j in 0..n { for p in 0..k { a[i * n + j] += x[i * k + p] * y[p * n + j]; } } }";
 
@@ -52,16 +53,19 @@ fn it_passes_exactly_where_the_loop_does_not_panic() {
         "for i in 0..n { a[i] = x[i * i] + y[i * (n - i)]; }",
         "for i in 0..n { a[i] = x[(i * i + 9) - 6 * i]; }",
         "for i in 0..m { for j in i * n..i * n + n { a[j] += x[i]; } }",
+        "for p in (0..n).step_by(k) { for i in p..(p + k).min(n) { for j in 0..m { \
+         a[i * m + j] += x[i]; } } }",
+        "for i in 0..=n { a[i] += a[i + 1]; } for i in (0..n).step_by(k) { a[i] -= x[i]; }",
         "for i in 0..n { a[at[i] as usize] += x[i]; }",
         "for i in 0..m { a[i] = 0.0; for j in at[i] as usize..at[i + 1] as usize { a[i] += x[j]; } }",
     ];
     for body in bodies {
-        let (mut rng, mut tally) = (Rng::with_seed(1), Tally::default());
+        let (mut rng, mut tally) = (Rng::with_seed(1), InputTally::default());
         for _ in 0..4 {
-            Subject::new(read(body), &mut rng, &mut tally)
+            Subject::new(read(body), Sizes::Small, Numbers::Any, &mut rng, &mut tally)
                 .unwrap_or_else(|fault| panic!("{fault}: {body}"));
         }
-        assert!(tally.admitted > 0 && tally.admitted == tally.safe_inputs, "{tally:?} for {body}");
+        assert!(tally.admitted > 0 && tally.admitted == tally.safe, "{tally:?} for {body}");
     }
 }
 

@@ -112,6 +112,9 @@ fn what_is_legal_only_for_short_loops_is_illegal() {
     illegal("for i in 3..n { a[i] += a[i - 3]; }", "vectorize(i, width = 4)");
     illegal("for i in 0..m { for j in 0..n { r = r * 0.5 + x[i * n + j]; } }", "interchange(i, j)");
     legal("for i in 3..n { a[i] += a[i - 3]; }", "vectorize(i, width = 2)");
+    illegal("for i in 0..n { for j in i + 1..m.min(i + 3) { r = r * x[j]; } }", "reverse(i)");
+    illegal("for i in 0..n { for j in 0..m { if i < 2 { a[j] = x[i]; } } }", "reverse(i)");
+    illegal("for i in 0..n { for j in 0..m { r += x[i * m + j]; } }", "coalesce(i, j), reverse(i)");
 }
 
 #[test]

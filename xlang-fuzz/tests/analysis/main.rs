@@ -3,6 +3,7 @@
 mod generator;
 mod guard;
 mod legality;
+mod lowering;
 mod storage;
 
 use fastrand::Rng;
@@ -12,7 +13,9 @@ use xlang_compiler::ir::Nest;
 use xlang_compiler::request::Fp;
 use xlang_compiler::schedule::{Schedule, apply};
 use xlang_compiler::target::Isa;
-use xlang_fuzz::brute::{self, Subject, Tally};
+use xlang_fuzz::brute::{self, Tally};
+use xlang_fuzz::program::Numbers;
+use xlang_fuzz::subject::{Sizes, Subject};
 
 /// The nest of a function whose `usize` parameters, slices of `f64` and scalar `r` need no declaring.
 fn read(body: &str) -> Nest {
@@ -48,11 +51,13 @@ fn legal(body: &str, schedule: &str) -> (Nest, String) {
         .unwrap_or_else(|violation| panic!("{schedule} on {body}: {}", violation.message(&source)));
     let (mut rng, mut tally) = (Rng::with_seed(0), Tally::default());
     for _ in 0..2 {
-        let subject = Subject::new(read(body), &mut rng, &mut tally).unwrap().unwrap();
+        let subject =
+            Subject::new(read(body), Sizes::Small, Numbers::Any, &mut rng, &mut tally.inputs);
+        let subject = subject.unwrap().unwrap();
         let judged = subject.judge(&schedule.parse().unwrap(), brute::compilers, &mut tally);
         judged.unwrap_or_else(|fault| panic!("{schedule} on {body}: {fault}"));
     }
-    assert!(tally.admitted > 0 && tally.legal > 0, "{schedule} on {body} never ran");
+    assert!(tally.inputs.admitted > 0 && tally.legal > 0, "{schedule} on {body} never ran");
     (assign_storage(tree), condition.show(&source))
 }
 

@@ -36,11 +36,9 @@ pub fn best_isa() -> Isa {
         return Isa::Sse2;
     }
     // F16C; then BMI2 and AVX-512 F, DQ, BW and VL.
-    if has(basic, &[29]) && has(extended, &[8, 16, 17, 30, 31]) && has(saved, &[5, 6, 7]) {
-        Isa::Avx512
-    } else {
-        Isa::Avx2
-    }
+    let is_real =
+        has(basic, &[29]) && has(extended, &[8, 16, 17, 30, 31]) && has(saved, &[5, 6, 7]);
+    if is_real || cfg!(xlang_emulate_avx512) { Isa::Avx512 } else { Isa::Avx2 }
 }
 
 pub fn hardware() -> Hardware<'static> {
@@ -71,7 +69,7 @@ pub fn hardware() -> Hardware<'static> {
     Hardware { vendor, family, model, caches }
 }
 
-#[cfg(all(test, feature = "std"))]
+#[cfg(all(test, feature = "std", not(xlang_emulate_avx512)))]
 mod tests {
     use super::*;
     use std::arch::is_x86_feature_detected as detected;

@@ -1,6 +1,9 @@
 //! AVX-512: 64-byte registers, with masks for every size of lane.
 
 use super::Mask;
+#[cfg(xlang_emulate_avx512)]
+use super::emulated::*;
+#[cfg(not(xlang_emulate_avx512))]
 use core::arch::x86_64::*;
 use core::marker::PhantomData;
 

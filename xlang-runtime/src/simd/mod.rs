@@ -57,6 +57,8 @@ pub fn opaque(value: i64) -> i64 {
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(all(target_arch = "x86_64", xlang_emulate_avx512))]
+mod emulated;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 #[cfg(target_arch = "x86_64")]

@@ -19,6 +19,7 @@ macro_rules! register {
         }
 
         impl<T: super::Lane> super::Vector for $name<T> {
+            #[cfg(not(xlang_emulate_avx512))]
             #[inline]
             #[target_feature(enable = $features)]
             unsafe fn settle(self) {
@@ -27,7 +28,7 @@ macro_rules! register {
 
             $(
                 #[inline]
-                #[target_feature(enable = $features)]
+                #[cfg_attr(not(xlang_emulate_avx512), target_feature(enable = $features))]
                 unsafe fn $op(a: Self, b: Self) -> Self {
                     Self($intrinsic(a.0, b.0), core::marker::PhantomData)
                 }
@@ -35,7 +36,7 @@ macro_rules! register {
 
             $(
                 #[inline]
-                #[target_feature(enable = $features)]
+                #[cfg_attr(not(xlang_emulate_avx512), target_feature(enable = $features))]
                 unsafe fn $method($($argument)*) $(-> $result)? $body
             )*
         }
@@ -49,14 +50,14 @@ macro_rules! floats {
     ) => {
         impl super::Floats for $name {
             #[inline]
-            #[target_feature(enable = $features)]
+            #[cfg_attr(not(xlang_emulate_avx512), target_feature(enable = $features))]
             unsafe fn broadcast(value: Self::Lane) -> Self {
                 core::mem::transmute::<$native, Self>($splat(value))
             }
 
             $(
                 #[inline]
-                #[target_feature(enable = $features)]
+                #[cfg_attr(not(xlang_emulate_avx512), target_feature(enable = $features))]
                 unsafe fn $op($($argument: Self),*) -> Self {
                     $(let $argument = core::mem::transmute::<Self, $native>($argument);)*
                     core::mem::transmute::<_, Self>($value)
@@ -72,7 +73,7 @@ macro_rules! integers {
         impl super::Integers for $name<$lane> {
             $(
                 #[inline]
-                #[target_feature(enable = $features)]
+                #[cfg_attr(not(xlang_emulate_avx512), target_feature(enable = $features))]
                 unsafe fn $op(a: Self, b: Self) -> Self {
                     use core::mem::transmute;
                     transmute::<_, Self>($intrinsic(transmute::<Self, _>(a), transmute::<Self, _>(b)))
@@ -87,7 +88,7 @@ macro_rules! conversions {
     ($name:ident, $features:literal; $($from:ty => $to:ty: |$a:ident| $value:expr;)*) => {$(
         impl super::Convert<$name<$from>> for $name<$to> {
             #[inline]
-            #[target_feature(enable = $features)]
+            #[cfg_attr(not(xlang_emulate_avx512), target_feature(enable = $features))]
             unsafe fn step($a: $name<$from>) -> Self {
                 let $a = core::mem::transmute::<$name<$from>, _>($a);
                 core::mem::transmute::<_, Self>($value)

@@ -172,7 +172,7 @@ fn registers_match_their_definitions() {
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
         check!(Ymm);
     }
-    if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512dq") {
+    if crate::cpu::Isa::best() == crate::cpu::Isa::Avx512 {
         check!(Zmm);
         // SAFETY: as in `check`.
         unsafe {

@@ -1,10 +1,13 @@
 //! The disk cache, with racing processes, damage and changed code.
 
 use crate::model::*;
+use std::collections::BTreeSet;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use xlang_runtime::cpu::Isa;
+use xlang_runtime::dispatch::{Variant, variant};
 use xlang_runtime::settings::{self, Cache, Tune};
 
 fn new_folder(name: &str) -> PathBuf {
@@ -49,6 +52,40 @@ fn damage_costs_only_the_tuning_and_is_logged() {
         assert!(log.contains("is damaged") && log.contains("tuned"), "{log}");
         assert_eq!(fs::read_to_string(&file).unwrap(), whole);
     }
+}
+
+#[test]
+fn a_garbled_file_with_a_right_checksum_names_only_candidates() {
+    let (_turn, folder) = (alone(Tune::Eager), new_folder("garbled"));
+    // The call does not meet the condition of `c`.
+    static GUARDED: [Variant; 4] = {
+        let [original, a, b, _] = VARIANTS;
+        [original, a, b, variant("c", Isa::Scalar, 0, 1, 0)]
+    };
+    let run = || {
+        settings::set_cache(Cache::Folder(folder.clone()));
+        adder_with(|kernel| kernel.variants = &GUARDED).call(20)
+    };
+    run();
+    let file = files(&folder).remove(0);
+    let whole = fs::read_to_string(&file).unwrap();
+    let body = whole.rsplit_once("# checksum").unwrap().0;
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut choices = BTreeSet::new();
+    for _ in 0..200 {
+        let winner = ["1 scalar a", "3 scalar c", "4 scalar d", "-1", "99999999999999999999 é"];
+        let body = body.replace("2 scalar b", random.choice(winner).unwrap());
+        let mut letters: Vec<char> = body.chars().collect();
+        for _ in 0..random.usize(..3) {
+            let at = random.usize(..letters.len());
+            letters[at] = random.choice([' ', '\n', '\0', '3', 'f', 'é']).unwrap();
+        }
+        let body = String::from_iter(letters);
+        let sum = BuildHasherDefault::<DefaultHasher>::new().hash_one(&body);
+        fs::write(&file, format!("{body}# checksum {sum:016x}\n")).unwrap();
+        choices.insert(run());
+    }
+    assert_eq!(Vec::from_iter(choices), [1, 2]);
 }
 
 #[test]

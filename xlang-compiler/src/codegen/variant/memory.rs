@@ -59,9 +59,14 @@ impl Printer<'_> {
     pub(super) fn load(&mut self, memory: &Memory, kind: Kind) -> TokenStream {
         if !kind.is_vector() {
             let address = self.lane_address(memory);
-            let Some(mask) = memory.mask else { return quote!(*#address) };
+            // Where a buffer has not been written yet, it may hold any byte.
+            let value = match kind.ty {
+                Ty::Bool => quote!(*#address.cast::<u8>() != 0),
+                _ => quote!(*#address),
+            };
+            let Some(mask) = memory.mask else { return value };
             let (zero, mask) = (self.op(&Op::Const(0), kind), self.reg(mask));
-            return quote!(if #mask { *#address } else { #zero });
+            return quote!(if #mask { #value } else { #zero });
         }
         debug_assert_ne!(kind.ty, Ty::Bool);
         let vector = self.vector(kind);

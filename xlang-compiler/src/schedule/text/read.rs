@@ -81,7 +81,7 @@ pub fn read_directive(call: &Call, values: &Values) -> syn::Result<Directive> {
             Directive::Order(loops.iter().map(Argument::loop_name).collect::<syn::Result<_>>()?)
         }
         ("reverse", [l]) => Directive::Reverse(l.loop_name()?),
-        ("skew", [_, _, by]) if by.to_token_stream().to_string() == "0" => {
+        ("skew", [_, _, by]) if matches!(signed(by, "a factor"), Ok(0)) => {
             return Err(by.error("a factor of 0 skews nothing"));
         }
         ("skew", [l, outer, by]) => Directive::Skew {
