@@ -147,6 +147,47 @@ floats!(__m512d as f64, u64, u8: _mm512_set1_pd _mm512_add_pd _mm512_sub_pd _mm5
     _mm512_div_pd _mm512_fmadd_pd _mm512_sqrt_pd _mm512_xor_pd _mm512_abs_pd _mm512_min_pd
     _mm512_max_pd _mm512_mask_min_pd _mm512_mask_max_pd _mm512_cmp_pd_mask _mm512_cmpord_pd_mask);
 
+/// Takes lanes of `a` and `b` by turns, from one half of each 16 bytes.
+fn unpack<T>(half: usize, a: __m512i, b: __m512i) -> __m512i {
+    let pairs = lanes::<T>(a).zip(lanes(b)).enumerate();
+    let taken = pairs.filter(|(at, _)| at * size_of::<T>() / 8 % 2 == half);
+    register(taken.flat_map(|(_, (a, b))| [a, b]))
+}
+
+macro_rules! unpacks {
+    ($($lane:ty: $($name:ident $half:literal),*;)*) => {$($(
+        pub fn $name(a: __m512i, b: __m512i) -> __m512i {
+            unpack::<$lane>($half, a, b)
+        }
+    )*)*};
+}
+
+unpacks! {
+    i8: _mm512_unpacklo_epi8 0, _mm512_unpackhi_epi8 1;
+    i16: _mm512_unpacklo_epi16 0, _mm512_unpackhi_epi16 1;
+    i32: _mm512_unpacklo_epi32 0, _mm512_unpackhi_epi32 1;
+    i64: _mm512_unpacklo_epi64 0, _mm512_unpackhi_epi64 1;
+}
+
+#[allow(clippy::too_many_arguments)]
+pub fn _mm512_setr_epi64(
+    a: i64,
+    b: i64,
+    c: i64,
+    d: i64,
+    e: i64,
+    f: i64,
+    g: i64,
+    h: i64,
+) -> __m512i {
+    register([a, b, c, d, e, f, g, h].into_iter())
+}
+
+pub fn _mm512_permutex2var_epi64(a: __m512i, indices: __m512i, b: __m512i) -> __m512i {
+    let lane = |index: usize| lanes::<i64>(a).chain(lanes(b)).nth(index % 16);
+    register(lanes(indices).filter_map(lane))
+}
+
 fn blend<R: Copy, T>(mask: impl Into<u64>, clear: R, set: R) -> R {
     let pairs = lanes::<T>(clear).zip(lanes(set));
     register(pairs.zip(bits(mask)).map(|((clear, set), bit)| if bit { set } else { clear }))

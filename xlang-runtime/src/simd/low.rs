@@ -2,6 +2,7 @@
 
 use super::vector::Register;
 use super::{Floats, Integers, Mask, Vector, at, first_lanes};
+use core::mem::MaybeUninit;
 use core::ptr::copy_nonoverlapping as copy;
 
 /// The first `LANES` lanes of a register. Arithmetic runs in all of them, which is harmless.
@@ -54,8 +55,13 @@ impl<V: Vector, const LANES: usize> Vector for Low<V, LANES> {
 
     #[inline(always)]
     unsafe fn load(base: *mut V::Lane, index: i64) -> Self {
-        let mut vector = Self::zero();
-        copy(at(base, index), (&raw mut vector).cast(), Self::LANES);
+        Self::load_bytes(at(base, index)).assume_init()
+    }
+
+    #[inline(always)]
+    unsafe fn load_bytes(from: *mut V::Lane) -> MaybeUninit<Self> {
+        let mut vector = MaybeUninit::new(Self::zero());
+        copy(from, (&raw mut vector).cast(), Self::LANES);
         vector
     }
 

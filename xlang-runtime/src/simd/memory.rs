@@ -2,6 +2,7 @@
 
 use super::Vector;
 use super::vector::each;
+use core::mem::MaybeUninit;
 use core::ptr::copy_nonoverlapping as copy;
 
 /// The address of element `index`, which need not be in bounds.
@@ -82,22 +83,25 @@ pub trait Layouts: Vector {
         });
     }
 
-    /// Lane `l` of vector `f` is `from[l * FIELDS + f]`. Of the last record, only the first `LAST`
-    /// fields are read.
+    /// Lane `l` of vector `f` is `from[l * FIELDS + f]`, if bit `f` of `USED` is set. The other
+    /// fields may be padding, and those that end the last record are not read.
     #[inline(always)]
-    unsafe fn load_interleaved<const FIELDS: usize, const LAST: usize>(
+    unsafe fn load_interleaved<const FIELDS: usize, const USED: u32>(
         from: *mut Self::Lane,
     ) -> [Self; FIELDS] {
         // The last vector is moved back so that it ends with the last element that may be read.
-        let back = |vector: usize| if vector == FIELDS - 1 { FIELDS - LAST } else { 0 };
-        let mut whole = [Self::zero(); FIELDS];
-        each!(v < FIELDS => whole[v] = Self::load(from, (v * Self::LANES - back(v)) as i64));
+        let unread = FIELDS - 1 - USED.ilog2() as usize;
+        let back = |vector: usize| if vector == FIELDS - 1 { unread } else { 0 };
+        let mut whole = [MaybeUninit::<Self>::uninit(); FIELDS];
+        each!(v < FIELDS => whole[v] = Self::load_bytes(at(from, (v * Self::LANES - back(v)) as i64)));
         let mut fields = [Self::zero(); FIELDS];
-        each!(field < LAST => fields[field] = Self::from_fn(|lane| {
-            let element = lane * FIELDS + field;
-            let v = element / Self::LANES;
-            whole[v].lane(element % Self::LANES + back(v))
-        }));
+        each!(field < FIELDS => if USED >> field & 1 != 0 {
+            fields[field] = Self::from_fn(|lane| {
+                let element = lane * FIELDS + field;
+                let v = element / Self::LANES;
+                *whole[v].as_ptr().cast::<Self::Lane>().add(element % Self::LANES + back(v))
+            })
+        });
         fields
     }
 

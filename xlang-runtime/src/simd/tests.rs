@@ -49,7 +49,7 @@ unsafe fn check_layouts<V: Vector<Lane = f32>>() {
         (0..256).all(|i| stored[i] == if i % 11 < 4 && i / 11 < V::LANES { i as f32 } else { 0.0 })
     );
 
-    let fields = V::load_interleaved::<3, 3>(from);
+    let fields = V::load_interleaved::<3, 0b111>(from);
     assert_eq!(fields.map(|v| lanes(v)), [0, 1, 2].map(|f| column(f, 3)));
     assert_eq!(lanes(V::load_interleaved::<3, 1>(from)[0]), column(0, 3));
     V::store_interleaved(stored.as_mut_ptr(), fields);

@@ -1,6 +1,7 @@
 //! What every vector can do, defined lane by lane.
 
 use super::{Convert, Lane, at};
+use core::mem::MaybeUninit;
 
 /// One bit for each lane, lane 0 lowest. Bits past the last lane mean nothing.
 pub type Mask = u64;
@@ -159,6 +160,12 @@ pub trait Vector: Register {
     #[inline]
     unsafe fn load(base: *mut Self::Lane, index: i64) -> Self {
         (*(at(base, index) as *const Unaligned<Self>)).0
+    }
+
+    /// For memory of which some lanes are not initialised.
+    #[inline]
+    unsafe fn load_bytes(from: *mut Self::Lane) -> MaybeUninit<Self> {
+        (*(from as *const Unaligned<MaybeUninit<Self>>)).0
     }
 
     #[inline]

@@ -143,8 +143,10 @@ impl Printer<'_> {
                 quote!(let [#regs] = #vector::load_transposed(#first, #stride);)
             }
             Shuffle::Interleave { fields } => {
-                let (fields, last) = (number((*fields).into()), number(group.regs.len() as i128));
-                quote!(let [#regs, ..] = #vector::load_interleaved::<#fields, #last>(#first);)
+                let used =
+                    group.regs.iter().rfold(0, |bits, reg| bits << 1 | i128::from(reg.is_some()));
+                let (fields, used) = (number((*fields).into()), number(used));
+                quote!(let [#regs, ..] = #vector::load_interleaved::<#fields, #used>(#first);)
             }
         }
     }
