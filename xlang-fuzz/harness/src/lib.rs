@@ -35,7 +35,9 @@ const ARRAYS: [(&str, usize); 10] = [
 ];
 /// Nearly every nest that stays in bounds at all does so with arrays of this length.
 const LONGEST: usize = 1 << 15;
-const CASES: usize = 16;
+const CASES: usize = 20;
+#[cfg(unix)]
+const SECONDS: u64 = 30;
 
 const TOO_LONG: &str = "the loop is too long to test";
 
@@ -57,10 +59,13 @@ pub fn compare<T: Element, U: Element>(
     plain: Function<T, U>,
     tuned: Function<T, U>,
 ) {
+    // A variant that never ends is a crash, however busy the machine is.
+    #[cfg(unix)]
+    rlimit::Resource::CPU.set(SECONDS, SECONDS).expect("a limit on time");
     panic::set_hook(Box::new(|_| {}));
     let (mut rng, mut runs) = (Rng::with_seed(seed), 0);
     for round in 0..CASES {
-        let mut case = Case::random(&mut rng, numbers, (round % 4 == 0).then_some(shape));
+        let mut case = Case::random(&mut rng, numbers, (round % 5 == 0).then_some(shape));
         case.shorten(plain, &mut rng);
         println!("try {case}");
         let expected = case.run(plain);
@@ -125,8 +130,17 @@ impl<T: Element, U: Element> Case<T, U> {
         let ld =
             if rng.u8(..8) == 0 { rng.usize(..n + 1) } else { n.max(m).max(k) + rng.usize(..8) };
         let odd = rng.u8(..4) == 0;
+        let mut sizes = [n, m, k, d, ld];
+        if shape.is_none() && rng.u8(..6) == 0 {
+            let huge =
+                [256, 1 << 31, 1 << 32, (1 << 40) - 2, 1 << 47, 1 << 62, 1 << 63, usize::MAX];
+            sizes[rng.usize(..5)] = rng.usize(..2);
+            sizes[rng.usize(..5)] = huge[rng.usize(..huge.len())].wrapping_add(rng.usize(..3));
+        }
+        let index =
+            |rng: &mut Rng| if odd && rng.u8(..) == 0 { u32::MAX } else { rng.u32(..=n as u32) };
         Case {
-            sizes: [n, m, k, d, ld],
+            sizes,
             lens: ARRAYS.map(|(_, most)| most),
             first: (0..LONGEST + 64)
                 .map(|_| T::random(rng, numbers, if odd { 12 } else { 0 }))
@@ -134,7 +148,7 @@ impl<T: Element, U: Element> Case<T, U> {
             second: (0..LONGEST + 64)
                 .map(|_| U::random(rng, numbers, if odd { 12 } else { 0 }))
                 .collect(),
-            indices: (0..LONGEST).map(|_| rng.u32(..n as u32 + 1)).collect(),
+            indices: (0..LONGEST).map(|_| index(rng)).collect(),
             side: if rng.u8(..4) == 0 { fenced::Side::Before } else { fenced::Side::After },
         }
     }
@@ -182,7 +196,7 @@ impl<T: Element, U: Element> Case<T, U> {
         let (pairs, mut rgb) = (second(5, 2 * lens[3]), second(11, 3 * lens[7]));
         let row = |number: usize| self.first[number * 200..][..lens[9]].to_vec();
         let mut rows: Vec<_> = (0..lens[8]).map(row).collect();
-        let mut grown = self.first[..d].to_vec();
+        let mut grown = self.first[..d % 20].to_vec();
         let call = || {
             let (s, pairs, rgb) = (self.first[0], pairs.as_chunks().0, rgb.as_chunks_mut().0);
             let (a, b, t) = (&mut a, &mut b, &mut t);
