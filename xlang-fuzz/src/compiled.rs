@@ -91,6 +91,7 @@ impl Trial {
         let shape = shape.join(", ");
         let fp = format!("fp = {:?}", self.fp).to_lowercase();
         let attributes = match &self.schedule {
+            None if self.seed.is_multiple_of(5) => format!("#[xlang::tune({fp}, threads)]"),
             None => format!("#[xlang::tune({fp})]"),
             // The planner completes some schedules.
             Some(schedule) if self.seed.is_multiple_of(4) => {

@@ -11,7 +11,7 @@ use crate::subject::{Input, InputTally, Sizes, Subject};
 use xlang_compiler::analysis::{Legality, assign_storage, specialize};
 use xlang_compiler::ir::{Nest, fuse_multiply_adds};
 use xlang_compiler::lower::{code::Program, lower};
-use xlang_compiler::plan::Planner;
+use xlang_compiler::plan::{Planner, add_pool_size};
 use xlang_compiler::request::{Fp, Request};
 use xlang_compiler::schedule::{Scheduled, Scheduler};
 use xlang_compiler::target::Isa;
@@ -49,7 +49,11 @@ pub fn run(seed: u64, sabotage: Sabotage, tally: &mut Tally) -> Result<(), Box<F
         };
         let shapes = inputs.chunks(1).take(2);
         let special = shapes.map(|one| (specialize(&source, &one[0].shape(&source)), one));
-        let general = (!inputs.is_empty()).then(|| (source.clone(), &inputs[..]));
+        let mut general = source.clone();
+        if seed.is_multiple_of(5) {
+            add_pool_size(&mut general);
+        }
+        let general = (!inputs.is_empty()).then_some((general, &inputs[..]));
         for (round, (source, inputs)) in general.into_iter().chain(special).enumerate() {
             let isa = ISAS[(seed as usize + 3 * round) % ISAS.len()];
             Bench { source: &source, inputs, isa, fp, sabotage }.try_all(attempt, tally)?;
@@ -85,10 +89,10 @@ impl Bench<'_> {
             return scheduler.run(only).map_or(Ok(()), |tree| self.run(tree).map(drop));
         }
         attempt.current = None;
-        let request = &Request { fp, ..Request::default() };
+        let request = &Request { fp, threads: source.pool_size().is_some(), ..Request::default() };
         let planner = Planner { legality, scheduler, isa, request };
         for start in request.space.expand(scheduler) {
-            for plan in planner.complete(&start, PLANS) {
+            for plan in planner.complete_with_threads(&start, PLANS) {
                 attempt.current = Some(plan.scheduled.schedule.clone());
                 tally.runs += self.run(plan.scheduled)?;
                 tally.planned += 1;

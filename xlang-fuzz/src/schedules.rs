@@ -1,7 +1,7 @@
 //! Random schedules that fit a nest. Whether they are legal is left to chance.
 
 use fastrand::Rng;
-use xlang_compiler::ir::{Nest, Tail, Unroll, loops};
+use xlang_compiler::ir::{Distribution, Nest, Tail, Unroll, loops};
 use xlang_compiler::schedule::{Directive, LoopName, Schedule, apply};
 use xlang_compiler::target::Isa;
 
@@ -24,11 +24,12 @@ enum Kind {
     Pack,
     Prefetch,
     Memoize,
+    Parallel,
     Rule,
 }
 
 /// Each with its odds.
-const KINDS: [(Kind, usize); 18] = {
+const KINDS: [(Kind, usize); 19] = {
     use Kind::*;
     [
         (Vectorize, 8),
@@ -48,6 +49,7 @@ const KINDS: [(Kind, usize); 18] = {
         (Pack, 1),
         (Prefetch, 1),
         (Memoize, 1),
+        (Parallel, 3),
         (Rule, 1),
     ]
 };
@@ -60,8 +62,16 @@ pub fn random(source: &Nest, isa: Isa, rng: &mut Rng) -> Schedule {
     let mut kinds: Vec<_> = (0..count).map(|_| all[rng.usize(..all.len())]).collect();
     if is_tile {
         // A register tile, where lowering has the most to do.
-        let recipe =
-            [(Tile, 1), (Order, 4), (Jam, 7), (Jam, 3), (Vectorize, 9), (Unroll, 3), (Pack, 3)];
+        let recipe = [
+            (Tile, 1),
+            (Order, 4),
+            (Jam, 7),
+            (Jam, 3),
+            (Vectorize, 9),
+            (Unroll, 3),
+            (Pack, 3),
+            (Parallel, 2),
+        ];
         let chosen = recipe.into_iter().filter(|&(_, tenths)| rng.u8(..10) < tenths);
         kinds.extend(chosen.map(|(kind, _)| kind));
     }
@@ -128,6 +138,10 @@ fn directive(kind: Kind, tree: &Nest, rng: &mut Rng) -> Option<Directive> {
         Kind::Pack => Directive::Pack { array, before: one },
         Kind::Prefetch => Directive::Prefetch { array, within: one, distance: 4 },
         Kind::Memoize => Directive::Memoize(one),
+        Kind::Parallel => {
+            use Distribution::*;
+            Directive::Parallel(one, rng.choice([Block, Block, Cyclic, BlockCyclic(3)])?)
+        }
         Kind::Rule => rule(&one, rng)?,
     })
 }

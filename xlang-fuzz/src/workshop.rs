@@ -54,7 +54,8 @@ impl Workshop {
         };
         let manifest = format!(
             "{features}\n[package]\nname = \"trials\"\nedition = \"2024\"\n[workspace]\n\
-             [dependencies]\nxlang-tune.path = {root:?}\nxlang-fuzz-harness.path = {harness:?}\n\
+             [dependencies]\nxlang-tune = {{ path = {root:?}, features = [\"rayon\"] }}\n\
+             xlang-fuzz-harness.path = {harness:?}\n\
              [profile.release]\nopt-level = 1\n{flags}\n{host}\n\
              [profile.release.package.trials]\noverflow-checks = {checks}\n"
         );
@@ -152,7 +153,7 @@ impl Workshop {
     fn execute(&self, number: usize) -> io::Result<Outcome> {
         let mut binary = Command::new(self.folder.join("target/release/trials"));
         let Output { status, stdout, stderr } =
-            self.isolated(binary.arg(number.to_string())).output()?;
+            self.isolated(binary.arg(number.to_string()).env("RAYON_NUM_THREADS", "3")).output()?;
         let stdout = String::from_utf8_lossy(&stdout);
         let last = stdout.lines().last().unwrap_or_default();
         let stderr = String::from_utf8_lossy(&stderr);

@@ -29,6 +29,8 @@ pub enum Fault {
     /// A loop has no bound on one side when it starts.
     Unbounded(String),
     TooLong,
+    /// Two threads may use this cell at once, and one writes it.
+    Race(String),
     /// Lowered code that rustc would refuse, or that codegen would misread.
     Malformed(String),
 }

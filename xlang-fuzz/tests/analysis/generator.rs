@@ -82,6 +82,7 @@ fn change_all(block: &mut [Inst], change: fn(&mut Inst)) {
                 change_all(then, change);
                 change_all(otherwise, change);
             }
+            Inst::Fork(fork) => change_all(&mut fork.body, change),
             _ => change(inst),
         }
     }
@@ -103,12 +104,23 @@ fn drop_masked_stores(code: &mut Program) {
     });
 }
 
+fn share_buffers(code: &mut Program) {
+    for inst in &mut code.body {
+        if let Inst::Fork(fork) = inst {
+            fork.private.clear();
+        }
+    }
+}
+
 #[test]
 fn broken_code_is_caught() {
-    let faults: [(Sabotage, _); 2] =
-        [(load_whole_vectors, "OutOfBounds"), (drop_masked_stores, "the result changes")];
+    let faults: [(Sabotage, _); 3] = [
+        (load_whole_vectors, "OutOfBounds"),
+        (drop_masked_stores, "the result changes"),
+        (share_buffers, "Race"),
+    ];
     for (sabotage, expected) in faults {
-        let finding = (0..40)
+        let finding = (0..200)
             .find_map(|seed| lowered::run(seed, sabotage, &mut lowered::Tally::default()).err());
         let finding = finding.expect("a finding");
         assert!(finding.what.contains(expected), "{finding}");

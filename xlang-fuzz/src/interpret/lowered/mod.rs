@@ -1,9 +1,11 @@
 //! An interpreter for lowered code. It does lane by lane what the generated Rust does.
 
 mod moves;
+mod threads;
 
 use super::{Cell, Fault, Memory, value};
 use moves::Pointer;
+use std::cell::RefCell;
 use std::collections::HashMap;
 use xlang_compiler::ir::{LoopId, Nest, Poly, Sym, Ty};
 use xlang_compiler::lower::code::{Bound, Inst, Kind, LANE, Op, Program, Reg};
@@ -18,6 +20,9 @@ pub fn run(
     parameters: &[i64],
     memory: &mut Memory,
 ) -> Result<(), Fault> {
+    // Forks have parameters of their own.
+    let mut parameters = parameters.to_vec();
+    parameters.resize(nest.params.len(), 0);
     let mut processor = Processor {
         nest,
         program,
@@ -26,6 +31,7 @@ pub fn run(
         scratch: HashMap::new(),
         values: vec![Value::OutOfScope; program.regs.len()],
         counters: Vec::new(),
+        watch: RefCell::default(),
         steps: 0,
     };
     processor.block(&program.body)
@@ -41,12 +47,13 @@ enum Value {
 struct Processor<'a> {
     nest: &'a Nest,
     program: &'a Program,
-    parameters: &'a [i64],
+    parameters: Vec<i64>,
     memory: &'a mut Memory,
     scratch: HashMap<Cell, u64>,
     values: Vec<Value>,
     /// Those in scope. A later one shadows an earlier one.
     counters: Vec<(LoopId, i64)>,
+    watch: RefCell<Option<threads::Watch>>,
     steps: usize,
 }
 
@@ -118,6 +125,7 @@ impl Processor<'_> {
             Inst::If(condition, then, otherwise) => {
                 self.block(if self.lanes(*condition, 1)?[0] != 0 { then } else { otherwise })?;
             }
+            Inst::Fork(fork) => self.fork(fork)?,
             Inst::Settle(reg) => _ = self.lanes(*reg, self.kind(*reg).lanes)?,
             Inst::Decline => return Err(Fault::Requirement("it declines".into())),
             Inst::AsScheduled | Inst::Nothing => {}

@@ -64,6 +64,9 @@ impl Processor<'_> {
 
     fn read(&self, pointer: Pointer) -> Result<u64, Fault> {
         let (cell, info) = (self.cell(pointer)?, &self.nest.arrays[pointer.array]);
+        if info.storage != Storage::Shared {
+            self.note_use(cell, false)?;
+        }
         Ok(match info.storage {
             Storage::Scratch { .. } => {
                 self.scratch.get(&cell).copied().unwrap_or(value::poison(info.ty))
@@ -79,6 +82,7 @@ impl Processor<'_> {
 
     fn write(&mut self, pointer: Pointer, value: u64) -> Result<(), Fault> {
         let cell = self.cell(pointer)?;
+        self.note_use(cell, true)?;
         match self.nest.arrays[pointer.array].storage {
             Storage::Scratch { .. } => _ = self.scratch.insert(cell, value),
             Storage::Mutable => self.memory.write(cell, value),
