@@ -134,7 +134,13 @@ fn can_hold(conditions: &mut Vec<&Condition>, known: &mut Vec<Poly>) -> bool {
 fn roomy(source: &Nest, id: StmtId, length: Length) -> Vec<Poly> {
     let all = statements(&source.body);
     let Some(stmt) = all.iter().find(|stmt| stmt.item.id == id) else { return Vec::new() };
-    let Region { loops, mut constraints } = Region::new(&source.stmts[id].loops, &stmt.item.domain);
+    // A loop whose start is read from data may well start at zero.
+    let from_zero = |bound: &Poly| {
+        let is_start = |sym| matches!(sym, Sym::Local(_)) && bound.slope(sym) == Some(-1);
+        bound.map_symbols(&|sym| is_start(sym).then_some(Poly::ZERO))
+    };
+    let domain: Vec<_> = stmt.item.domain.iter().map(from_zero).collect();
+    let Region { loops, mut constraints } = Region::new(&source.stmts[id].loops, &domain);
     let mut roomy = Vec::new();
     // A narrow band holds no large box, but its shadow on the outer loops does.
     for depth in (0..loops.len()).rev() {

@@ -56,7 +56,7 @@ impl Generator<'_> {
         match self.rng.u8(if height == 0 { 0..12 } else { 0..32 }) {
             0 => Value::Number(self.rng.u8(..4)),
             1 if any => Value::Int(self.subscript(None)),
-            0..12 => Value::Read(self.source()),
+            1..12 => Value::Read(self.source()),
             12 | 16 if any => {
                 use Function::*;
                 let function =
