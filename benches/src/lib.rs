@@ -2,6 +2,7 @@
 //!
 //! A [`Workload`] makes a [`Job`] of any size: seeded data and one call, of either [`Build`].
 
+#[cfg_attr(not(feature = "default"), allow(dead_code, reason = "some modules are left out"))]
 mod job;
 #[cfg(feature = "peers")]
 pub mod peers;

@@ -106,3 +106,14 @@ nest! {
     #[xlang::schedule(skew(j, i, 1), tile(i = 3, j = 5), skew(j, i, 1), interchange(i, j), parallel(i))] wavefront;
     #[xlang::tune(threads, variants = 2)] planned_wavefront;
 }
+
+nest! {
+    cosines |m, n, x, y, z| {
+        for i in 0..m {
+            for j in 0..n {
+                y[i * n + j] = x[i * n + j] * x[j].cos();
+            }
+        }
+    }
+    #[xlang::schedule(memoize(i), parallel(i), vectorize(j))] with_a_table_that_all_share;
+}
