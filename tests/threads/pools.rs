@@ -3,6 +3,7 @@
 use crate::{POOLS, is_threaded, on_each_pool, pool, values};
 use rayon::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Barrier, Mutex};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
@@ -65,6 +66,24 @@ fn a_call_does_not_wait_for_a_busy_pool() {
             scale_and_check();
         }
         both.wait();
+    });
+}
+
+#[test]
+fn a_stream_of_calls_lets_other_jobs_run() {
+    let (own, started, is_done) = (pool(2), Barrier::new(2), AtomicBool::new(false));
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            started.wait();
+            own.install(|| is_done.store(true, Relaxed));
+        });
+        own.install(|| {
+            scale_and_check();
+            started.wait();
+            while !is_done.load(Relaxed) {
+                scale_and_check();
+            }
+        });
     });
 }
 

@@ -45,6 +45,8 @@ pub struct Crew {
     /// Valid while `unfinished` is not zero.
     assignment: AtomicPtr<Assignment<'static>>,
     unfinished: AtomicUsize,
+    /// The jobs that have not started.
+    queued: AtomicUsize,
     /// How many loops there have been.
     loops: AtomicUsize,
     ending: Mutex<Ending>,
@@ -79,6 +81,7 @@ impl Crew {
             seats: (0..threads).map(|_| Seat::default()).collect(),
             assignment: AtomicPtr::default(),
             unfinished: AtomicUsize::new(0),
+            queued: AtomicUsize::new(0),
             loops: AtomicUsize::new(0),
             ending: Mutex::default(),
             ended: Condvar::new(),
@@ -99,6 +102,7 @@ impl Crew {
         for (number, seat) in seats.iter().enumerate().skip(1) {
             if !seat.is_taken.load(SeqCst) && !seat.is_taken.swap(true, SeqCst) {
                 let crew = Arc::clone(self);
+                self.queued.fetch_add(1, Relaxed);
                 rayon_core::spawn(move || crew.help(number));
             }
         }
@@ -115,6 +119,7 @@ impl Crew {
 
     fn help(&self, seat: usize) {
         let is_taken = &self.seats[seat].is_taken;
+        self.queued.fetch_sub(1, Relaxed);
         // Nobody had time for this job, and the pool has handed it back.
         if thread::current().id() == self.caller {
             return is_taken.store(false, SeqCst);
@@ -122,6 +127,10 @@ impl Crew {
         loop {
             let seen = self.loops.load(SeqCst);
             self.work(seat);
+            // The pool's other jobs get a turn, unless that could put this thread in a second seat.
+            if self.queued.load(Relaxed) == 0 {
+                rayon_core::yield_now();
+            }
             let has_news = || self.loops.load(SeqCst) != seen;
             if !holds_soon(has_news) {
                 is_taken.store(false, SeqCst);

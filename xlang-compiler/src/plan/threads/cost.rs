@@ -1,7 +1,7 @@
 //! When a call is large enough to ask for the pool's size, and what threads then gain.
 
 use crate::ir::{
-    BinaryOp, ExprKind, Located, Nest, ParamInfo, ParamSource, Poly, Sign, Stmt, UnaryOp,
+    BinaryOp, ExprKind, Located, Nest, ParamInfo, ParamSource, Poly, Sign, Stmt, Sym, UnaryOp,
     statements,
 };
 use crate::plan::extent::Extent;
@@ -10,6 +10,8 @@ use crate::plan::{Plan, Planner};
 
 /// A call of fewer operations takes a few microseconds at most. It never looks at the pool.
 const LEAST_WORK: i128 = 1 << 17;
+/// Work that cannot be seen counts this many times, so that the tuner gets to measure it.
+const DOUBT: i128 = 256;
 /// Cycles to wake a thread that sleeps, and for a fork and join among threads that are awake.
 const WAKE: f32 = 12_000.0;
 const JOIN: f32 = 2_000.0;
@@ -38,7 +40,8 @@ fn surplus(nest: &Nest) -> Poly {
             size if size.terms().is_empty() => size.clone(),
             size => size.without_constant(),
         });
-        let product = sizes.fold(Poly::constant(operations(stmt.item)), |product, size| {
+        let each = operations(stmt.item) * if is_opaque(stmt.item) { DOUBT } else { 1 };
+        let product = sizes.fold(Poly::constant(each), |product, size| {
             Some(&product * size).filter(Poly::is_moderate).unwrap_or(product)
         });
         work = work + product;
@@ -52,6 +55,12 @@ fn surplus(nest: &Nest) -> Poly {
     leading.fold(Poly::constant(work.constant_term() - LEAST_WORK), |sum, (factors, c)| {
         sum + Poly::term(factors.clone(), *c)
     })
+}
+
+/// Whether data or a function of the user's decides how long it takes.
+fn is_opaque(stmt: &Stmt) -> bool {
+    let mut symbols = stmt.domain.iter().flat_map(Poly::symbols);
+    stmt.calls() || symbols.any(|sym| matches!(sym, Sym::Local(_)))
 }
 
 fn extents(stmt: &Located<Stmt>) -> Vec<Extent> {
