@@ -52,7 +52,7 @@ impl Split {
         let count = |(origin, unit): (i64, i64)| (end.max(first) - origin + unit - 1) / unit;
         // Coarser edges must still leave enough of them to balance the threads.
         let on_lines = target.on_cache_lines().filter(|&edges| count(edges) >= 4 * threads as i64);
-        let (origin, unit) = on_lines.unwrap_or((first, target.block));
+        let (origin, unit) = on_lines.unwrap_or((first, target.block_on(threads)));
         let units = count((origin, unit));
         let wanted = match layout {
             _ if target.has_sums => SUM_PIECES,
@@ -91,6 +91,16 @@ impl Split {
 }
 
 impl Loop {
+    /// The block, or less where whole ones would leave threads idle and nothing depends on them.
+    fn block_on(&self, threads: usize) -> i64 {
+        let fair = (self.end - self.first) / threads as i64;
+        if self.has_sums || self.layout == Layout::Cyclic {
+            self.block
+        } else {
+            fair.clamp(1, self.block)
+        }
+    }
+
     /// An origin and a unit that put every edge between two cache lines of what is written.
     fn on_cache_lines(&self) -> Option<(i64, i64)> {
         let (address, stride) = self.written?;
@@ -162,6 +172,7 @@ mod tests {
         let own =
             |target| shares(&target, 2).iter().map(|share| iterations(share)).collect::<Vec<_>>();
         assert_eq!(own(plain(0, 6, Layout::Even(4))), [[0, 1, 2], [3, 4, 5]]);
+        assert_eq!(own(Loop { block: 8, ..plain(0, 6, Layout::Even(4)) }), [[0, 1, 2], [3, 4, 5]]);
         assert_eq!(own(plain(0, 6, Layout::Cyclic)), [[0, 2, 4], [1, 3, 5]]);
         assert_eq!(
             own(Loop { block: 2, ..plain(1, 9, Layout::Cyclic) }),

@@ -87,8 +87,11 @@ impl Planner<'_> {
         for draft in [Some(source.clone()), self.split_apart(&source)].into_iter().flatten() {
             if !is_served {
                 let outermost = choose::markings(&draft, self.legality).into_iter().take(1);
-                is_served =
-                    add(outermost.filter_map(|draft| self.completed(draft, |_| true)).collect());
+                let plans = outermost.filter_map(|draft| self.completed(draft, |_| true));
+                // What is left of the nest may have paid for the change.
+                is_served = add(plans
+                    .filter(|plan| cost::share_left(&plan.scheduled.nest) < GOOD)
+                    .collect());
             }
         }
         if !is_served {
