@@ -82,6 +82,28 @@ nest! {
     #[xlang::schedule(parallel(i))] is_left_as_the_last_iteration_had_it;
 }
 
+#[test]
+fn the_rows_of_a_sparse_matrix_are_divided() {
+    #[xlang::tune(threads, variants = 2)]
+    fn product(starts: &[usize], columns: &[usize], x: &[f64], y: &mut [f64]) {
+        for i in 0..y.len() {
+            for k in starts[i]..starts[i + 1] {
+                y[i] += x[columns[k]];
+            }
+        }
+    }
+    let starts: Vec<_> = (0..=90).map(|i| i * i / 9).collect();
+    let (columns, x): (Vec<_>, _) =
+        ((0..900).map(|k| k * 7 % 50).collect(), crate::values(50, 0.3));
+    let row = |ends: &[usize]| columns[ends[0]..ends[1]].iter().fold(1.0, |sum, &at| sum + x[at]);
+    let runs = crate::on_each_pool(|| {
+        let mut y = vec![1.0; 90];
+        product(&starts, &columns, &x, &mut y);
+        assert!(y.into_iter().eq(starts.windows(2).map(row)));
+    });
+    assert!(runs.iter().any(crate::is_threaded), "{runs:#?}");
+}
+
 nest! {
     pivot |m, n, x, y, z| {
         for k in 0..m {

@@ -6,6 +6,7 @@ use super::choice::{Choice, Draft};
 use super::model;
 use super::number::{Number, Sizes};
 use super::options::Freedom;
+use super::ragged::first_regular;
 use super::search::{Search, trips};
 use super::specimen::Specimen;
 use crate::ir::{Located, Loop, LoopForm, Nest, Node, Poly, StmtId, loops, statements};
@@ -204,6 +205,8 @@ impl Builder<'_> {
                     .max(first_movable.saturating_sub(1)),
             };
             let path: Vec<_> = next.loops.iter().copied().chain([next.item]).collect();
+            let [first_free, first_movable] =
+                [first_free, first_movable].map(|at| at.max(first_regular(&path)));
             let marks = path
                 .iter()
                 .map(|inner| (draft.tree.loops[inner.id].name.clone(), inner.form.clone()));

@@ -16,6 +16,7 @@ mod memo;
 mod model;
 mod number;
 mod options;
+mod ragged;
 mod regroup;
 mod search;
 mod specimen;
