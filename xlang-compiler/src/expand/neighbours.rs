@@ -6,7 +6,7 @@
 
 extern crate proc_macro;
 
-use super::outline::{self, Piece, Token, extent};
+use super::outline::{self, Outline, Piece, Token, extent};
 use crate::attributes::Kind;
 use crate::frontend::items::{Items, Owner, is_inert};
 use proc_macro2::Span;
@@ -55,8 +55,8 @@ impl Neighbours {
     }
 
     fn around(source: &str, offset: usize) -> Option<Neighbours> {
-        let tokens = outline::tokens(source);
-        let (mut module, mut block) = (outline::pieces(&tokens), None);
+        let outline = Outline::of(source);
+        let (mut module, mut block) = (outline::pieces(outline.borrow_dependent()), None);
         let mut level = module.clone();
         let own = loop {
             let piece = *level.iter().find(|piece| extent(piece.tokens).contains(&offset))?;

@@ -1,5 +1,7 @@
 //! Splits source text into items without parsing it, so that only those that matter are parsed.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 /// A word or a sign. Comments, strings and characters are left out.
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
@@ -9,11 +11,33 @@ pub struct Token<'a> {
     depth: usize,
 }
 
+type Tokens<'a> = Vec<Token<'a>>;
+
+self_cell::self_cell! {
+    /// A file's text, with its tokens.
+    pub struct Outline {
+        owner: String,
+        #[covariant]
+        dependent: Tokens,
+    }
+}
+
+impl Outline {
+    /// Every attribute of a file asks for the same one, so the last is kept.
+    pub fn of(source: &str) -> Arc<Outline> {
+        static LAST: Mutex<Option<Arc<Outline>>> = Mutex::new(None);
+        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|outline| outline.borrow_owner() != source);
+        let new = || Arc::new(Outline::new(source.to_owned(), |source| tokens(source)));
+        Arc::clone(last.get_or_insert_with(new))
+    }
+}
+
 fn is_in_word(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80..)
 }
 
-pub fn tokens(source: &str) -> Vec<Token<'_>> {
+fn tokens(source: &str) -> Vec<Token<'_>> {
     let (bytes, mut tokens) = (source.as_bytes(), Vec::new());
     let (mut offset, mut depth) = (0, 0usize);
     while offset < bytes.len() {

@@ -113,7 +113,7 @@ impl Poly {
                 if rest.contains(&sym) {
                     return None;
                 }
-                sum = sum + Poly::term(rest, *coefficient);
+                sum.absorb(Poly::term(rest, *coefficient));
             }
         }
         Some(sum)
@@ -155,9 +155,33 @@ impl Poly {
                 }
             }
             let term = Poly::term(kept, *coefficient);
-            sum = sum + replaced.iter().fold(term, |product, poly| product * poly);
+            sum.absorb(replaced.iter().fold(term, |product, poly| product * poly));
         }
         sum
+    }
+
+    /// Adds in place, which spares the copies of every monomial.
+    fn absorb(&mut self, other: Poly) {
+        self.constant = self.constant.saturating_add(other.constant);
+        let mut at = 0;
+        for (factors, coefficient) in other.terms {
+            let mut order = Ordering::Greater;
+            while at < self.terms.len() {
+                order = self.terms[at].0.cmp(&factors);
+                if order != Ordering::Less {
+                    break;
+                }
+                at += 1;
+            }
+            if order != Ordering::Equal {
+                self.terms.insert(at, (factors, coefficient));
+            } else {
+                self.terms[at].1 = self.terms[at].1.saturating_add(coefficient);
+                if self.terms[at].1 == 0 {
+                    self.terms.remove(at);
+                }
+            }
+        }
     }
 
     pub fn evaluate(&self, value: &impl Fn(Sym) -> i128) -> i128 {
@@ -199,11 +223,10 @@ impl Poly {
     fn multiply(&self, other: &Poly) -> Poly {
         let mut product = Poly::ZERO.add_scaled(self, other.constant);
         for (factors, coefficient) in &other.terms {
-            product =
-                product + Poly::term(factors.clone(), coefficient.saturating_mul(self.constant));
+            product.absorb(Poly::term(factors.clone(), coefficient.saturating_mul(self.constant)));
             for (more, by) in &self.terms {
                 let all = [factors.as_slice(), more].concat();
-                product = product + Poly::term(all, coefficient.saturating_mul(*by));
+                product.absorb(Poly::term(all, coefficient.saturating_mul(*by)));
             }
         }
         product
