@@ -17,5 +17,6 @@ mod neighbours;
 mod nested;
 mod numbers;
 mod procedures;
+mod regrouped;
 mod results;
 mod types;

@@ -142,7 +142,7 @@ impl Compiler<'_> {
             return 0;
         };
         let (schedule, mut condition): (Schedule, _) = (scheduled.schedule, scheduled.condition);
-        if self.request.space.is_empty() {
+        if !self.request.space.is_exact() {
             let fits = copied.into_iter().map(|bytes| -bytes + i128::from(MAX_PACKED_BYTES));
             condition = Condition::all(fits.map(Condition::non_negative).chain([condition]));
         }

@@ -5,7 +5,7 @@ use super::pairs::{Instances, Pairs, Parameters, Part, distance};
 use super::versioning::{Tests, Versioning};
 use super::violation::{Swap, Violation};
 use super::{Condition, storage, threads};
-use crate::ir::{Nest, Place, Poly, Stmt, Sym, Tail, loops, statements};
+use crate::ir::{Loop, Nest, Place, Poly, Stmt, Sym, Tail, loops, statements};
 use crate::request::Fp;
 
 /// What any new order of one nest must respect.
@@ -132,6 +132,8 @@ impl<'a, 'p> Search<'a, 'p> {
         if any_order && !has_threads {
             return None;
         }
+        let is_ordered = |around: &&Loop| around.form.vector.is_some() && around.form.ordered;
+        let in_turn = shared_lanes && meeting.earlier.loops.iter().any(is_ordered);
         let in_parts = has_threads && accumulate && threads::share_a_sum(source, &meeting);
         for &level in &dependence.levels {
             if self.legality.is_private(ends.0, ends.1, level) {
@@ -140,7 +142,7 @@ impl<'a, 'p> Search<'a, 'p> {
             let mut pairs = dependence.at_level(&mut meeting, level);
             let one_statement = conflict.earlier == conflict.later;
             // Accumulations may swap, but two lanes that update one cell would lose an update.
-            let clashes = if one_statement && ends.0.writes && !any_order {
+            let clashes = if one_statement && ends.0.writes && !any_order && !in_turn {
                 clashes(&pairs)
             } else {
                 Vec::new()

@@ -16,6 +16,8 @@ pub struct LoopForm {
     pub jam: u32,
     /// At most one loop above a statement has this.
     pub vector: Option<Vector>,
+    /// On a vector loop: a reduction that all lanes share takes their terms one after another.
+    pub ordered: bool,
     /// Just before the loop, what it reads of these arrays is copied to contiguous buffers.
     pub packs: Vec<ArrayId>,
     pub prefetches: Vec<Prefetch>,
@@ -29,7 +31,16 @@ impl Default for LoopForm {
     fn default() -> Self {
         let (packs, prefetches) = (Vec::new(), Vec::new());
         let (vector, parallel, region) = (None, None, None);
-        LoopForm { unroll: Unroll::By(1), jam: 1, vector, packs, prefetches, parallel, region }
+        LoopForm {
+            unroll: Unroll::By(1),
+            jam: 1,
+            vector,
+            ordered: false,
+            packs,
+            prefetches,
+            parallel,
+            region,
+        }
     }
 }
 

@@ -148,6 +148,7 @@ impl Nest {
                 marks.push(format!("{:?} tail", vector.tail).to_lowercase());
             }
         }
+        marks.extend(form.ordered.then(|| "ordered".into()));
         if form.jam > 1 {
             marks.push(format!("jam {}", form.jam));
         }

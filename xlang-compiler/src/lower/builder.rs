@@ -90,9 +90,12 @@ impl Builder {
     /// The value of `op`, which must not read memory.
     pub fn value(&mut self, kind: Kind, op: Op) -> Reg {
         let operands: &[Reg] = match &op {
-            Op::Copy(a) | Op::Splat(a) | Op::Unary(_, a) | Op::Cast(a) | Op::Reduce(_, a) => {
-                std::slice::from_ref(a)
-            }
+            Op::Copy(a)
+            | Op::Splat(a)
+            | Op::Unary(_, a)
+            | Op::Cast(a)
+            | Op::Reduce(_, a)
+            | Op::Lane(a, _) => std::slice::from_ref(a),
             Op::Binary(_, operands) => operands,
             Op::MulAdd(operands) | Op::Select(operands) => operands,
             Op::Call { .. } | Op::Load(_) => return self.fresh(kind, op),

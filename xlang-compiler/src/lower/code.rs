@@ -145,6 +145,8 @@ pub enum Op {
     MulAdd([Reg; 3]),
     /// The condition has as many lanes as the values.
     Select([Reg; 3]),
+    /// One lane of a vector or a mask.
+    Lane(Reg, u32),
     /// Combines a vector's lanes.
     Reduce(BinaryOp, Reg),
     /// Zero where the mask is clear.

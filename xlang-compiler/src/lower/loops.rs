@@ -378,6 +378,7 @@ impl<'a> Lowerer<'a> {
             last: block.last,
             is_ragged: i128::from(block.sure) < block.step(),
             tail: target.form.vector.map(|vector| vector.tail),
+            is_ordered: target.form.ordered,
         };
         let extended = Rc::new(self.tile.extended(axis));
         let outer = std::mem::replace(&mut self.tile, extended);

@@ -1,6 +1,6 @@
 //! Last touches to a tree before it is lowered.
 
-use super::locals::{Locals, places};
+use super::locals::{Locals, locals_in, places};
 use crate::analysis::solver;
 use crate::ir::{Effect, Loop, Nest, Node, Place, Ty, find_loop_mut, loops, statements};
 use crate::request::Fp;
@@ -45,12 +45,16 @@ pub fn usable_lanes(nest: &Nest, target: &Loop, isa: Isa, fp: Fp) -> u32 {
             Place::Element(_) => !locals.place_varies(place, target.id),
         };
         let can_share = match stmt.item.reduction() {
-            Some(_) => fp.may_reorder(value.ty) && value.ty != Ty::Bool,
+            Some(_) => (fp.may_reorder(value.ty) || target.form.ordered) && value.ty != Ty::Bool,
             None => matches!(place, Place::Element(_)),
         };
         let is_data_dependent =
             matches!(place, Place::Element(access) if super::memory::depends_on_data(access));
+        // A loop inside would have a range of its own in each lane.
+        let is_ragged = (stmt.item.domain.iter().flat_map(locals_in))
+            .any(|id| locals[id].home.contains(&target.id) && !stmt.loops.is_empty());
         if lanes_share_target && !can_share && !is_data_dependent
+            || is_ragged
             || places(stmt.item).iter().any(is_bool_array)
         {
             return 1;

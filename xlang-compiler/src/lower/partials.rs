@@ -45,7 +45,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn with_partials(&mut self, target: &'a Loop, lower: impl FnOnce(&mut Self)) {
         let lanes = target.form.lanes();
-        if lanes == 1 {
+        if lanes == 1 || target.form.ordered {
             return lower(self);
         }
         let (inside, tile) = (statements(&target.body), self.tile.clone());

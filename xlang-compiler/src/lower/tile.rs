@@ -18,6 +18,8 @@ pub struct Axis {
     pub is_ragged: bool,
     /// Of a vector loop.
     pub tail: Option<Tail>,
+    /// As [`crate::ir::LoopForm::ordered`].
+    pub is_ordered: bool,
 }
 
 impl Axis {

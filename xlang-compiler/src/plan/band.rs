@@ -4,7 +4,7 @@ use super::extent::Extent;
 use super::latency;
 use crate::ir::{
     Access, ArrayId, BinaryOp, Expr, ExprKind, LocalId, Located, Loop, LoopForm, LoopId, Nest,
-    Node, Place, Poly, Stmt, Storage, Ty, UnaryOp,
+    Node, Place, Poly, Stmt, Storage, Ty, UnaryOp, statements,
 };
 use crate::target::{Isa, Machine};
 
@@ -49,6 +49,12 @@ pub struct Reference {
     pub strides: Vec<Stride>,
     /// The sets of loops that move along one dimension: one for `x[i + k]`, two for `a[i * n + k]`.
     pub dimensions: Vec<Loops>,
+    /// For each loop, how many steps along its dimension one iteration takes.
+    pub paces: Vec<f32>,
+    /// Whether two loops of the source move along one dimension, so that its windows overlap.
+    pub slides: bool,
+    /// The loops within one iteration of which other bands use the array too, and how many in all.
+    pub sharing: (usize, u32),
     pub reads: u32,
     pub writes: u32,
     /// For each loop, how many of the reads one more jammed copy adds.
@@ -109,6 +115,7 @@ impl Band {
             locals: Vec::new(),
             seen: Vec::new(),
             private: Vec::new(),
+            counters: counters(body[0], &ids),
         };
         for (position, inner) in path.iter().enumerate() {
             for stmt in direct(inner) {
@@ -119,7 +126,10 @@ impl Band {
             }
         }
         let mut band = reader.band;
-        band.references.iter_mut().for_each(Reference::count_new_reads);
+        for reference in &mut band.references {
+            reference.count_new_reads();
+            reference.sharing = sharing(reference.array, &path);
+        }
         band
     }
 
@@ -133,6 +143,30 @@ pub fn direct(target: &Loop) -> impl Iterator<Item = &Stmt> {
         .body
         .iter()
         .filter_map(|node| if let Node::Stmt(stmt) = node { Some(stmt) } else { None })
+}
+
+fn counters(stmt: &Stmt, ids: &[LoopId]) -> Vec<(Loops, f32)> {
+    let of = |&id: &LoopId| {
+        let origin = stmt.origin.iter().rfind(|origin| origin.mentions(id))?;
+        let set =
+            (0..ids.len()).filter(|&at| origin.mentions(ids[at])).fold(0, |set, at| set | 1 << at);
+        Some((set, origin.slope(id)?.abs() as f32))
+    };
+    ids.iter().map(|id| of(id).unwrap_or((0, 1.0))).collect()
+}
+
+/// See [`Reference::sharing`].
+fn sharing(array: ArrayId, path: &[&Loop]) -> (usize, u32) {
+    let uses = |node: &&Node| {
+        let Node::Loop(inner) = node else { return false };
+        statements(&inner.body).iter().any(|stmt| stmt.item.accesses().any(|at| at.array == array))
+    };
+    let users = path.iter().map(|around| around.body.iter().filter(uses).count() as u32);
+    users
+        .zip(1..)
+        .filter(|&(count, _)| count > 1)
+        .last()
+        .map_or((0, 1), |(count, loops)| (loops, count))
 }
 
 fn first(count: usize) -> Loops {
@@ -149,6 +183,8 @@ struct Reader<'a> {
     seen: Vec<&'a Expr>,
     /// For the statement at hand: arrays of which each iteration of these loops has a copy.
     private: Vec<(ArrayId, Loops)>,
+    /// For each loop: those that make up one counter of the source with it, and its factor there.
+    counters: Vec<(Loops, f32)>,
 }
 
 impl<'a> Reader<'a> {
@@ -284,13 +320,13 @@ impl<'a> Reader<'a> {
         };
         let coefficients: Vec<_> = (0..self.ids.len()).map(coefficient).collect();
         let owners = self.private.iter().find(|own| own.0 == access.array).map_or(0, |own| own.1);
-        let references = &mut self.band.references;
+        let (references, counters) = (&mut self.band.references, &self.counters);
         let is_same = |other: &Reference| {
             (other.array, other.within, &other.coefficients)
                 == (access.array, within, &coefficients)
         };
         let at = references.iter().position(is_same).unwrap_or_else(|| {
-            let mut dimensions: Vec<Loops> = Vec::new();
+            let (mut dimensions, mut slides) = (Vec::<Loops>::new(), false);
             for at in (0..coefficients.len()).filter(|&at| has(varies, at)) {
                 let is_parallel = |other: &Option<Poly>| {
                     other
@@ -298,11 +334,16 @@ impl<'a> Reader<'a> {
                         .zip(coefficients[at].as_ref())
                         .is_some_and(|(a, b)| a == b || *a == -b)
                 };
-                match dimensions
-                    .iter_mut()
-                    .find(|set| is_parallel(&coefficients[set.trailing_zeros() as usize]))
-                {
-                    Some(set) => *set |= 1 << at,
+                let is_one_counter = |set: Loops| counters[at].0 & set != 0;
+                let joins = |set: &&mut Loops| {
+                    is_one_counter(**set)
+                        || is_parallel(&coefficients[set.trailing_zeros() as usize])
+                };
+                match dimensions.iter_mut().find(joins) {
+                    Some(set) => {
+                        slides |= !is_one_counter(*set);
+                        *set |= 1 << at;
+                    }
                     None => dimensions.push(1 << at),
                 }
             }
@@ -319,6 +360,9 @@ impl<'a> Reader<'a> {
                     )
                     .collect(),
                 dimensions,
+                paces: counters.iter().map(|counter| counter.1).collect(),
+                slides,
+                sharing: (0, 1),
                 reads: 0,
                 writes: 0,
                 new_reads: Vec::new(),

@@ -257,10 +257,16 @@ impl Builder<'_> {
             }
         };
         let is_marked = path.iter().any(|inner| inner.form != LoopForm::default());
+        let mut widths: Vec<_> = path.iter().enumerate().map(lanes).collect();
+        let (last, mut in_turn) = (path.len() - 1, path[path.len() - 1].clone());
+        in_turn.form.ordered = true;
+        let ordered_lanes = if widths[last] == 1 { lanes((last, &&in_turn)) } else { 1 };
+        widths[last] = widths[last].max(ordered_lanes);
         Freedom {
+            must_order: ordered_lanes > 1,
             first_free,
             first_movable: if self.order == Order::Free { first_movable } else { path.len() },
-            lanes: path.iter().enumerate().map(lanes).collect(),
+            lanes: widths,
             may_pack: !is_marked && isa.machine().has_fma && request.heap == Heap::Allowed,
             // Few machines still run the variants without FMA.
             code_worth: CODE_WORTH

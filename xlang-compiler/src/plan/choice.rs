@@ -12,6 +12,8 @@ pub struct Choice {
     pub vector: Option<usize>,
     pub lanes: u32,
     pub tail: Tail,
+    /// Whether sums along the vector loop take the lanes in turn.
+    pub ordered: bool,
     /// By position.
     pub jams: Vec<u32>,
     pub unrolls: Vec<Unroll>,
@@ -40,6 +42,7 @@ impl Choice {
             vector,
             lanes: form.map_or(1, |form| form.lanes),
             tail: form.map_or(Tail::Mask, |form| form.tail),
+            ordered: vector.is_some_and(|at| band.loops[at].form.ordered),
             jams: band.loops.iter().map(|inner| inner.form.jam).collect(),
             unrolls: band.loops.iter().map(|inner| inner.form.unroll).collect(),
             packs: band.loops.iter().flat_map(|inner| inner.form.packs.clone()).collect(),
@@ -109,6 +112,9 @@ impl Choice {
                     width: None,
                     tail: self.tail,
                 })?;
+            }
+            if self.vector == Some(at) && self.ordered && !given.ordered {
+                draft.push(Directive::Ordered(name.clone()))?;
             }
             if self.jams[at] != given.jam {
                 draft.push(Directive::Jam(name.clone(), self.jams[at]))?;

@@ -86,6 +86,7 @@ impl Planner<'_> {
                 Directive::Unroll(..)
                     | Directive::Jam(..)
                     | Directive::Memoize(_)
+                    | Directive::Ordered(_)
                     | Directive::Vectorize { .. }
             )
         };

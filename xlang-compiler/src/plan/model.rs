@@ -257,7 +257,7 @@ impl Model<'_> {
                 };
                 let is_aligned = reference.strides.iter().all(is_aligned)
                     && reference.reads <= 1
-                    && reference.dimensions.iter().all(|set| set.count_ones() == 1);
+                    && !reference.slides;
                 (
                     if is_aligned {
                         1.0
@@ -317,6 +317,19 @@ impl Model<'_> {
                 ..Price::default()
             };
             prices.push((work.within, work.varies, price));
+        }
+        if choice.ordered {
+            // Each lane of each sum is moved out and added.
+            let (all, lanes) = ((1 << self.band.depth()) - 1, choice.lanes as f32);
+            let is_sum = |r: &&Reference| r.writes > 0 && !has(r.varies, choice.innermost());
+            let sums =
+                self.band.accumulators.len() + self.band.references.iter().filter(is_sum).count();
+            let instructions = 2.0 * lanes * sums as f32;
+            prices.push((
+                all,
+                all,
+                Price { multiplies: instructions * SHUFFLE, instructions, ..Price::default() },
+            ));
         }
         prices
     }
@@ -425,7 +438,7 @@ impl Model<'_> {
             let recurrence = self.band.loops[position].recurrence;
             if recurrence > 0.0 && level + 2 >= depth {
                 // Jammed copies follow each other down the chain, but jammed vectors have their own.
-                let links = if self.choice.vector == Some(position) {
+                let links = if self.choice.vector == Some(position) && !self.choice.ordered {
                     &self.blocks[position]
                 } else {
                     &self.trips[position]

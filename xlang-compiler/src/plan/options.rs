@@ -26,6 +26,8 @@ pub struct Freedom {
     pub first_movable: usize,
     /// For each loop, the lanes that can run along it.
     pub lanes: Vec<u32>,
+    /// Whether the innermost loop has its lanes only if its sums take them in turn.
+    pub must_order: bool,
     pub may_pack: bool,
     /// So many operations of code are as bad as doubling the time.
     pub code_worth: f32,
@@ -72,6 +74,10 @@ pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
                 continue;
             };
             choice.lanes = freedom.lanes[at];
+            choice.ordered = freedom.must_order && at + 1 == band.depth();
+            if choice.ordered && choice.innermost() != at {
+                continue;
+            }
             let level = order.iter().position(|&other| other == at).unwrap_or_default();
             let packs = packable(band, &choice, freedom);
             if !packs.is_empty() {
@@ -98,7 +104,7 @@ pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
         let is_strided = |r: &Reference| {
             r.within.count_ones() as usize == band.depth() && model::is_across_rows(choice, r)
         };
-        if band.references.iter().any(is_strided) {
+        if choice.ordered || band.references.iter().any(is_strided) {
             choice.tail = Tail::Scalar;
         } else if band.references.iter().any(|r| !freedom.isa.machine().masks(r.ty)) {
             choice.tail = Tail::Split;
@@ -114,7 +120,7 @@ fn packable(band: &Band, choice: &Choice, freedom: &Freedom) -> Vec<ArrayId> {
         let outer = &choice.order[freedom.first_free..choice.order.len() - 1];
         has(reference.varies, vector)
             && has(reference.varies, choice.innermost())
-            && reference.dimensions.iter().all(|set| set.count_ones() == 1)
+            && !reference.slides
             && reference.reads <= 4
             && outer.iter().any(|&at| !has(reference.varies, at))
             && band
@@ -174,6 +180,7 @@ pub fn tiles(
     let (counts, rows): (&[u32], &[u32]) = match effort {
         // These get little build time.
         _ if !machine.has_fma => (&[1, 2], &[1, 4]),
+        _ if structure.ordered => (&[1], &[1, 2, 4]),
         Effort::Probe if is_streaming => (&[2], &[1, 4]),
         Effort::Probe => (&[1, 3], &[1, machine.registers / 4]),
         Effort::Full if is_streaming => (&[1, 2, 4], &[1, 2, 4, 8]),

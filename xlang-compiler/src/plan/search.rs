@@ -158,7 +158,8 @@ impl<'a> Search<'a> {
             return verdict;
         }
         let given = Choice::given(self.band);
-        let mut trial = Choice { order: choice.order.clone(), ..given.clone() };
+        let mut trial =
+            Choice { order: choice.order.clone(), ordered: choice.ordered, ..given.clone() };
         match mark {
             Mark::None => {}
             Mark::Vector(_, Tail::Fold) => trial = choice.clone(),
@@ -174,6 +175,7 @@ impl<'a> Search<'a> {
                 trial = tiles.into_iter().next().unwrap_or(trial);
             }
         }
+        trial.ordered &= trial.vector.is_some();
         let verdict = trial == given || {
             let mut draft = self.draft.clone();
             let ids: Vec<_> = self.band.loops.iter().map(|inner| inner.id).collect();

@@ -9,8 +9,10 @@ use crate::target::CACHE_LINE;
 const WRITTEN: f32 = 1.6;
 /// The share of a cache that data can count on keeping.
 const USABLE: f32 = 0.75;
-/// Prefetchers need a run of about this many bytes to get going, and short runs collide in the cache.
-const RUN_START: f32 = 64.0;
+/// What a run that is part of a row costs beyond its bytes: the rest of its lines. Past so many
+/// rows, they also collide in the cache and outnumber the pages that the TLB holds.
+const RUN_START: [f32; 2] = [64.0, 320.0];
+const MANY_ROWS: f32 = 300.0;
 
 pub fn cycles(model: &Model, sizes: &dyn Sizes) -> Number {
     let whole = footprint(model, model.trips);
@@ -31,15 +33,26 @@ fn misses(model: &Model, sizes: &dyn Sizes, whole: Number) -> Number {
     for (cache, bandwidth) in model.band.machine.bandwidth.into_iter().enumerate() {
         let room = sizes.cache(cache) * USABLE;
         // If one iteration of a loop fits, then its next one finds what they share.
-        let fetched = |(entries, bytes): &(Number, Number)| entries.clone() * bytes;
-        let mut bytes = fetched(&passes[passes.len() - 1]);
-        for pair in passes.windows(2).rev() {
-            bytes = pair[1].1.if_at_most(&room, fetched(&pair[0]), bytes);
+        let fetched = |at: usize| passes[at].0.clone() * &passes[at].1 * own_share(model, at);
+        let mut bytes = fetched(passes.len() - 1);
+        for at in (1..passes.len()).rev() {
+            bytes = passes[at].1.if_at_most(&room, fetched(at - 1), bytes);
         }
         let own = passes[0].1.if_at_most(&room, Number::ZERO, bytes / bandwidth);
         cycles = cycles.max(&own) + cycles.min(&own) * 0.25;
     }
     cycles
+}
+
+/// Bands that meet within one iteration of the loop at `level` fetch what they share only once.
+fn own_share(model: &Model, level: usize) -> f32 {
+    let references = &model.band.references;
+    let most = references.iter().map(|reference| reference.dimensions.len()).max().unwrap_or(0);
+    let largest = references.iter().filter(|reference| reference.dimensions.len() == most);
+    let share = |&Reference { sharing: (loops, bands), .. }: &Reference| {
+        if level < loops { 1.0 / bands as f32 } else { 1.0 }
+    };
+    largest.clone().map(share).sum::<f32>() / largest.count().max(1) as f32
 }
 
 /// The bytes of cache that the band takes up while each loop covers so many iterations.
@@ -62,8 +75,14 @@ fn bytes(model: &Model, reference: &Reference, cover: &[Number]) -> Number {
     let (mut run, mut runs) = (None, Number::ONE);
     for &dimension in &reference.dimensions {
         let loops = || (0..cover.len()).filter(|&at| has(dimension, at));
-        let length = loops().fold(Number::ZERO, |sum, at| sum + &cover[at]);
-        let step = match reference.strides[dimension.trailing_zeros() as usize] {
+        let reach = |cover: &[Number]| {
+            let spare: f32 = loops().map(|at| reference.paces[at]).sum::<f32>() - 1.0;
+            loops().fold(Number::ZERO, |sum, at| sum + cover[at].clone() * reference.paces[at])
+                - spare
+        };
+        let length = reach(cover);
+        let finest = loops().min_by(|&a, &b| reference.paces[a].total_cmp(&reference.paces[b]));
+        let step = match reference.strides[finest.unwrap_or_default()] {
             Stride::Unit => Some(size),
             Stride::Constant(stride)
                 if stride * reference.ty.bytes() < CACHE_LINE
@@ -75,14 +94,20 @@ fn bytes(model: &Model, reference: &Reference, cover: &[Number]) -> Number {
         };
         match step {
             Some(step) if run.is_none() => {
-                // Whole rows join up into one run.
-                let whole = loops().fold(Number::ZERO, |sum, at| sum + &model.trips[at]);
-                let start = whole.if_at_most(&length, Number::ZERO, Number::Known(RUN_START));
-                run = Some(length * step + if is_packed { Number::ZERO } else { start });
+                run = Some((length, step, reach(model.trips)));
             }
             _ => runs = runs * length,
         }
     }
-    let alone = if is_packed { size } else { CACHE_LINE as f32 };
-    runs * run.unwrap_or(Number::Known(alone)) * if reference.writes > 0 { WRITTEN } else { 1.0 }
+    let each = match run {
+        Some((length, step, _)) if is_packed => length * step,
+        Some((length, step, whole)) => {
+            let [few, many] = RUN_START.map(Number::Known);
+            let start = runs.if_at_most(&Number::Known(MANY_ROWS), few, many);
+            // Whole rows join up into one run.
+            whole.if_at_most(&length, Number::ZERO, start) + length * step
+        }
+        None => Number::Known(if is_packed { size } else { CACHE_LINE as f32 }),
+    };
+    runs * each * if reference.writes > 0 { WRITTEN } else { 1.0 }
 }

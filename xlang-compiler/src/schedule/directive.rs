@@ -61,6 +61,12 @@ pub enum Directive {
     },
     Shift(LoopName, i64),
     Peel(LoopName, i64),
+    /// Cuts `target` in two where it reaches `factor * outer`.
+    Split {
+        target: LoopName,
+        outer: LoopName,
+        factor: i64,
+    },
     Fuse(LoopName, LoopName),
     Fission(LoopName),
     /// Costly values that each iteration of the loop computes again go into tables.
@@ -72,6 +78,7 @@ pub enum Directive {
         width: Option<u32>,
         tail: Tail,
     },
+    Ordered(LoopName),
     Pack {
         array: String,
         before: LoopName,
@@ -142,11 +149,18 @@ impl Directive {
             Rewrite(rule) => in_rule(rule),
             Repeat(rules) => rules.iter_mut().for_each(in_rule),
             Unroll(l, _) | Jam(l, _) | Stripmine(l, ..) | Shift(l, _) | Peel(l, _) => change(l),
-            Reverse(l) | Fission(l) | Parallel(l, _) | Memoize(l) | Vectorize { target: l, .. } => {
-                change(l)
-            }
+            Ordered(l)
+            | Reverse(l)
+            | Fission(l)
+            | Parallel(l, _)
+            | Memoize(l)
+            | Vectorize { target: l, .. } => change(l),
             Pack { before: l, .. } | Prefetch { within: l, .. } => change(l),
-            Interchange(a, b) | Fuse(a, b) | Coalesce(a, b) | Skew { target: a, outer: b, .. } => {
+            Interchange(a, b)
+            | Fuse(a, b)
+            | Coalesce(a, b)
+            | Skew { target: a, outer: b, .. }
+            | Split { target: a, outer: b, .. } => {
                 change(a);
                 change(b);
             }

@@ -43,6 +43,7 @@ fn changes(tree: &Nest, culprit: &Directive) -> Vec<Change> {
             };
             changes.extend([32, 16, 8, 4, 2].map(|width| along(target.clone(), Some(width))));
             changes.extend(all.iter().rev().map(|other| along(name(other.item.id), None)));
+            changes.push(Change::Precede(vec![Directive::Ordered(target.clone())]));
         }
         Directive::Parallel(_, distribution) => {
             let along = |id| Change::Replace(Directive::Parallel(name(id), *distribution));

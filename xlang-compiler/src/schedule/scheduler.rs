@@ -123,8 +123,9 @@ impl<'a> Scheduler<'a> {
 
     fn check(&self, directives: &[Directive], tree: Nest) -> Result<Scheduled, Refusal> {
         verify(&tree).map_err(Refusal::Tree)?;
-        let stretches =
-            |d: &Directive| matches!(d, Directive::Skew { .. }) || !d.rules().is_empty();
+        let stretches = |d: &Directive| {
+            matches!(d, Directive::Skew { .. } | Directive::Split { .. }) || !d.rules().is_empty()
+        };
         if directives.iter().any(stretches) {
             apply::require_headroom(self.source, &tree).map_err(Refusal::Tree)?;
         }

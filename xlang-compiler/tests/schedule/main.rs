@@ -6,6 +6,7 @@
 mod example;
 mod garbled;
 mod pasting;
+mod planning;
 mod threading;
 
 use example::Context;

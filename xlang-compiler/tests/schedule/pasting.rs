@@ -39,7 +39,9 @@ fn assert_plans_paste(loops: &str) {
         for plan in planned.iter().filter(|other| other.schedule == plan.schedule) {
             let twin = pasted.iter().find(|it| (it.isa, &it.shape) == (plan.isa, &plan.shape));
             let twin = twin.unwrap_or_else(|| panic!("{text} gives no variant for {:?}", plan.isa));
-            assert_eq!((&twin.schedule, &twin.condition), (&plan.schedule, &plan.condition));
+            assert_eq!(twin.schedule, plan.schedule);
+            // Only the planner limits the size of a copy.
+            assert!(twin.condition == plan.condition || text.contains("pack"), "{text}");
             assert!(twin.body.to_string() == plan.body.to_string(), "{text} gives other code");
         }
     }

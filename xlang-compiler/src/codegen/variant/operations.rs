@@ -44,6 +44,10 @@ impl Printer<'_> {
             Op::Cast(operand) => self.cast(*operand, kind),
             Op::MulAdd(operands) => self.mul_add(*operands, kind),
             Op::Select(operands) => self.select(*operands, kind),
+            Op::Lane(vector, lane) => {
+                let (value, lane) = (self.in_lane(*vector), *lane as usize);
+                quote!({ let lane = #lane; #value })
+            }
             Op::Reduce(op, operand) => self.reduce(*op, *operand),
             Op::Call { function, arguments, mask } => {
                 let (function, arguments) = (

@@ -54,6 +54,11 @@ pub fn vectorize(nest: &mut Nest, id: LoopId, width: Option<u32>, tail: Tail, is
     require_one_vector_loop(nest)
 }
 
+pub fn ordered(nest: &mut Nest, id: LoopId) -> Applied {
+    edit::get_mut(nest, id).form.ordered = true;
+    Ok(())
+}
+
 /// Narrows vectors that no longer fit a register, because wider data has joined their loop.
 pub fn narrow_vectors(nodes: &mut [Node], isa: Isa) {
     for node in nodes {

@@ -1,6 +1,7 @@
-//! Directives that make several loops of one, or one of several: `peel`, `fission` and `fuse`.
+//! Directives that make several loops of one, or one of several: `peel`, `split`, `fission` and `fuse`.
 
 use super::bounds::{Side, edge};
+use super::names::Chains;
 use super::{Applied, edit, misfit, names};
 use crate::analysis::solver;
 use crate::ir::{ArrayId, LocalId, Loop, LoopForm, LoopId, Nest, Node, Place, Poly, statements};
@@ -27,6 +28,25 @@ pub fn peel(nest: &mut Nest, id: LoopId, count: i64) -> Applied {
         edit::require_small(&nest.body)?;
     }
     Ok(())
+}
+
+/// The first piece keeps the loop's id, and both keep its marks.
+pub fn split(nest: &mut Nest, target: &LoopName, outer: &LoopName, factor: i64) -> Applied {
+    Chains::find(nest, [target, outer])?.for_each(nest, |nest, chain| {
+        if !edit::path(nest, chain[0]).contains(&chain[1]) {
+            misfit!("a loop is split by one around it, but `{outer}` is inside `{target}`");
+        }
+        let reached = Poly::from(chain[0]) - Poly::from(chain[1]) * i128::from(factor);
+        edit::replace(nest, chain[0], |nest, mut first| {
+            let mut nodes = vec![Node::Loop(first.clone())];
+            restrict(&mut nodes, &reached);
+            restrict(&mut first.body, &(-&reached - 1));
+            nest.renumber_loops(&mut nodes);
+            nodes.insert(0, Node::Loop(first));
+            nodes
+        });
+        edit::require_small(&nest.body).map(|()| Vec::new())
+    })
 }
 
 pub fn restrict(nodes: &mut [Node], constraint: &Poly) {

@@ -54,6 +54,10 @@ impl Display for Directive {
             }
             Directive::Shift(l, distance) => write!(out, "shift({l}, {distance})"),
             Directive::Peel(l, count) => write!(out, "peel({l}, {count})"),
+            Directive::Split { target, outer, factor } => {
+                write!(out, "split({target}, {outer}, {factor})")
+            }
+            Directive::Ordered(l) => write!(out, "ordered({l})"),
             Directive::Fuse(a, b) => write!(out, "fuse({a}, {b})"),
             Directive::Fission(l) => write!(out, "fission({l})"),
             Directive::Memoize(l) => write!(out, "memoize({l})"),

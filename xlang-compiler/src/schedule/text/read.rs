@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 const MAX_NUMBER: i64 = 1 << 20;
 
 /// Every directive, as an example of its arguments.
-const USAGES: [&str; 21] = [
+const USAGES: [&str; 23] = [
     "unroll(j, 4)",
     "jam(i, 4)",
     "stripmine(i, 32, ii)",
@@ -25,10 +25,12 @@ const USAGES: [&str; 21] = [
     "skew(j, i, 1)",
     "shift(i, 1)",
     "peel(i, 1)",
+    "split(k, i, 16)",
     "fuse(i.1, i.2)",
     "fission(i)",
     "coalesce(i, j)",
     "vectorize(j, width = 4, tail = fold)",
+    "ordered(j)",
     "memoize(i)",
     "pack(b, i)",
     "prefetch(b, i, 8)",
@@ -91,6 +93,12 @@ pub fn read_directive(call: &Call, values: &Values) -> syn::Result<Directive> {
         },
         ("shift", [l, by]) => Directive::Shift(l.loop_name()?, signed(by, "a distance")?),
         ("peel", [l, count]) => Directive::Peel(l.loop_name()?, signed(count, "a count")?),
+        ("split", [l, outer, by]) => Directive::Split {
+            target: l.loop_name()?,
+            outer: outer.loop_name()?,
+            factor: signed(by, "a factor")?,
+        },
+        ("ordered", [l]) => Directive::Ordered(l.loop_name()?),
         ("fuse", [a, b]) => Directive::Fuse(a.loop_name()?, b.loop_name()?),
         ("fission", [l]) => Directive::Fission(l.loop_name()?),
         ("coalesce", [a, b]) => Directive::Coalesce(a.loop_name()?, b.loop_name()?),

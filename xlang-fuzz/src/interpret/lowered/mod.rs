@@ -173,6 +173,7 @@ impl Processor<'_> {
                 let (test, set, clear) = (of(test)?, of(set)?, of(clear)?);
                 each(&|lane| if test[lane] != 0 { set[lane] } else { clear[lane] })
             }
+            Op::Lane(reg, lane) => vec![self.lanes(*reg, self.kind(*reg).lanes)?[*lane as usize]],
             Op::Reduce(op, reg) => {
                 let all = self.lanes(*reg, self.kind(*reg).lanes)?.iter().copied();
                 all.reduce(|a, b| value::binary(*op, ty, ty, [a, b])).into_iter().collect()

@@ -1,45 +1,14 @@
-//! Other groupings of a nest's statements into loops, from which planning can start as well.
+//! Splits loops by statement, joins them, and flattens them.
 
-use super::band::direct;
-use super::choice::Draft;
-use super::extent::Extent;
-use crate::analysis::Legality;
-use crate::ir::{ArrayId, Loop, LoopId, Node, Place, Poly, find_loop, loops, statements};
+use super::{Regrouping, children, height};
+use crate::ir::{ArrayId, Loop, LoopId, Node, Place, Poly, find_loop, statements};
+use crate::plan::band::direct;
+use crate::plan::extent::Extent;
 use crate::schedule::Directive;
 use std::collections::BTreeSet;
 
 /// Rows that the pieces of a split loop work through together, so that they share them in the cache.
 const STRIP: u32 = 16;
-
-/// The legal ones among: split apart, fused together, and flattened.
-pub fn regroupings(start: &Draft, legality: &Legality) -> Vec<Draft> {
-    let attempt = |draft: &mut Draft, change: &dyn Fn(&mut Draft) -> Option<()>| {
-        let mut trial = draft.clone();
-        let is_legal = change(&mut trial).is_some() && legality.check(&trial.tree).is_ok();
-        if is_legal {
-            *draft = trial;
-        }
-        is_legal
-    };
-    let passes: [fn(&mut Draft, &Attempt); 3] = [split, fuse, flatten];
-    let regrouped = passes.map(|pass| {
-        let mut draft = start.clone();
-        pass(&mut draft, &attempt);
-        draft
-    });
-    regrouped.into_iter().filter(|draft| draft.directives.len() > start.directives.len()).collect()
-}
-
-/// Makes a change to the draft if it is legal, and says whether it did.
-type Attempt<'a> = dyn Fn(&mut Draft, &dyn Fn(&mut Draft) -> Option<()>) -> bool + 'a;
-
-fn children(nodes: &[Node]) -> impl Iterator<Item = &Loop> {
-    nodes.iter().filter_map(|node| if let Node::Loop(inner) = node { Some(inner) } else { None })
-}
-
-fn height(target: &Loop) -> usize {
-    1 + children(&target.body).map(height).max().unwrap_or(0)
-}
 
 fn arrays(target: &Loop) -> BTreeSet<ArrayId> {
     statements(&target.body)
@@ -51,10 +20,9 @@ fn arrays(target: &Loop) -> BTreeSet<ArrayId> {
 
 /// Gives each of several equally deep loops, or of statements that want different vector loops, its
 /// own copy of the loops around it.
-fn split(draft: &mut Draft, attempt: &Attempt) {
-    let ids: Vec<_> = loops(&draft.tree.body).iter().map(|found| found.item.id).collect();
-    for id in ids.into_iter().rev() {
-        let Some(target) = find_loop(&draft.tree.body, id) else { continue };
+pub(super) fn split(this: &mut Regrouping) {
+    for id in this.loop_ids() {
+        let Some(target) = find_loop(&this.draft.tree.body, id) else { continue };
         let tallest: Vec<_> =
             children(&target.body).filter(|inner| height(inner) + 1 == height(target)).collect();
         let is_carried = |place: &Place| match place {
@@ -77,7 +45,7 @@ fn split(draft: &mut Draft, attempt: &Attempt) {
         let shares_rows = height(target) == 2
             && tallest.len() > 1
             && !arrays(tallest[0]).is_disjoint(&arrays(tallest[1]));
-        attempt(draft, &|draft| {
+        this.attempt(|draft| {
             let rows = if shares_rows { draft.stripmine(id, STRIP, "in")? } else { id };
             draft.push(Directive::Fission(draft.name(rows)))
         });
@@ -85,10 +53,10 @@ fn split(draft: &mut Draft, attempt: &Attempt) {
 }
 
 /// Joins neighbouring nests of one height that share an array, level by level.
-fn fuse(draft: &mut Draft, attempt: &Attempt) {
+pub(super) fn fuse(this: &mut Regrouping) {
     let mut refused = Vec::new();
-    while let Some((a, b)) = fusable(&draft.tree.body, &refused) {
-        if !attempt(draft, &|draft| draft.push(Directive::Fuse(draft.name(a), draft.name(b)))) {
+    while let Some((a, b)) = fusable(&this.draft.tree.body, &refused) {
+        if !this.attempt(|draft| draft.fuse(a, b, 0)) {
             refused.push((a, b));
         }
     }
@@ -105,15 +73,14 @@ fn fusable(nodes: &[Node], refused: &[(LoopId, LoopId)]) -> Option<(LoopId, Loop
 }
 
 /// Coalesces loops that together walk one run of memory, so that short rows fill whole vectors.
-fn flatten(draft: &mut Draft, attempt: &Attempt) {
+pub(super) fn flatten(this: &mut Regrouping) {
     // Storage cannot tell which copies of a temporary a coalesced loop has in flight.
-    if !draft.tree.temporaries.is_empty() {
+    if !this.draft.tree.temporaries.is_empty() {
         return;
     }
-    let ids: Vec<_> = loops(&draft.tree.body).iter().map(|found| found.item.id).collect();
-    for id in ids.into_iter().rev() {
+    for id in this.loop_ids() {
         let Some([Node::Loop(inner)]) =
-            find_loop(&draft.tree.body, id).map(|outer| outer.body.as_slice())
+            find_loop(&this.draft.tree.body, id).map(|outer| outer.body.as_slice())
         else {
             continue;
         };
@@ -127,7 +94,7 @@ fn flatten(draft: &mut Draft, attempt: &Attempt) {
         });
         let inner = inner.id;
         if is_one_run {
-            attempt(draft, &|draft| {
+            this.attempt(|draft| {
                 draft.push(Directive::Coalesce(draft.name(id), draft.name(inner)))
             });
         }

@@ -1,0 +1,47 @@
+//! Skews that give a register tile something to hold on to.
+
+use super::{Regrouping, children, height};
+use crate::ir::{Place, find_loop};
+use crate::plan::band::direct;
+use crate::plan::latency::recurrence;
+
+/// Turns the scattered updates `y[i + j] += ..` into one sum for each element.
+pub(super) fn align_updates(this: &mut Regrouping) {
+    for outer in this.loop_ids() {
+        let found = find_loop(&this.draft.tree.body, outer).into_iter();
+        let slide = found.flat_map(|outer| children(&outer.body)).find_map(|inner| {
+            direct(inner).filter(|stmt| stmt.reduction().is_some()).find_map(|stmt| {
+                let Some(Place::Element(access)) = stmt.target() else { return None };
+                let factor = access.index.slope(outer)? * access.index.slope(inner.id)?;
+                (factor.abs() == 1).then_some((inner.id, factor as i64))
+            })
+        });
+        if let Some((inner, factor)) = slide {
+            this.attempt(|draft| draft.skew(inner, outer, factor));
+        }
+    }
+}
+
+/// Where each element waits for the one before it and for some in the row above, lets every row lag
+/// behind that one. Several rows can then be in flight, as a wavefront.
+pub(super) fn free_rows(this: &mut Regrouping) {
+    for rows in this.loop_ids() {
+        let tree = &this.draft.tree;
+        let Some(outer) = find_loop(&tree.body, rows).filter(|outer| height(outer) == 2) else {
+            continue;
+        };
+        let [inner] = children(&outer.body).collect::<Vec<_>>()[..] else { continue };
+        let body: Vec<_> = direct(inner).collect();
+        let is_sweep = body.iter().any(|stmt| {
+            matches!(stmt.target(), Some(Place::Element(access)) if access.index.mentions(inner.id))
+        });
+        if !is_sweep || recurrence(tree, &body, inner.id) == 0.0 || this.may_jam(rows) {
+            continue;
+        }
+        let mut skewed =
+            (1..=2).filter_map(|lag| this.with(|draft| draft.skew(inner.id, rows, lag)));
+        if let Some(skewed) = skewed.find(|skewed| skewed.may_jam(rows)) {
+            *this = skewed;
+        }
+    }
+}
