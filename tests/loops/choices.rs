@@ -14,6 +14,7 @@ differential! { matches: Tuned;
             let weight = match (codes[i], i) {
                 (_, 0) => HALF,
                 (0 | 1, _) => 1.0,
+                (code, _) if matches!(code, 7 | 200..) => 3.0,
                 (2..=99, _) => 2.0,
                 (code, at) if usize::from(code) > 5 * at => code as f32,
                 _ => -1.0,

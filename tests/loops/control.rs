@@ -61,6 +61,7 @@ differential! { periodic_borders: Tuned;
     [] fn f(n: usize, x: &[f64], y: &mut [f64]) {
         for i in 0..n {
             let far = if i + 2 < n { i + 2 } else { 0 };
+            for k in (if i > 2 { i - 3 } else { 0 })..(if i + 2 > n { n } else { i + 2 }) { y[k] += x[i]; }
             y[i] = x[(i + n - 1) % n] - x[(i + 1) % n] + x[far];
         }
     }
@@ -71,7 +72,7 @@ differential! { quotient_and_remainder: Tuned;
     [] fn f(width: usize, x: &[f64], r: &[f64], y: &mut [f64]) {
         for (i, o) in y.iter_mut().enumerate() { *o = x[i % width] * r[i / width] + x[i >> 2 & 1]; }
     }
-    |n| { let mut y = data(3 * n, 3); f(n, &data(n + 2, 1), &data(3, 2), &mut y); y }
+    |n| [0, n / 2].map(|rest| { let mut y = data(3 * n + rest, 3); f(n, &data(n + 2, 1), &data(4, 2), &mut y); y })
 }
 
 differential! { while_with_a_counter: Tuned;
@@ -207,4 +208,33 @@ differential! { arrays_of_the_nests_own: Tuned;
         }
     }
     |n| { let mut y = data(n, 2); f(n, &data(3 * n, 1), &mut y); y }
+}
+
+differential! { small_arrays_and_short_loops: Tuned;
+    [xlang::tune(variants = 2)] fn f(points: &[[f32; 3]], out: &mut [[f32; 3]]) {
+        for (i, o) in out.iter_mut().enumerate() {
+            let mut force = [0.0; 3];
+            for (j, other) in points.iter().enumerate() {
+                if (i, j) == (j, i) { continue; }
+                let gap = [other[0] - points[i][0], other[1] - points[i][1], other[2]];
+                let square: f32 = gap.iter().rev().map(|v| v * v).sum();
+                for (k, part) in force.iter_mut().enumerate().skip(1) { *part += gap[k] / square; }
+                for k in 0..3 { if k == 1 { continue; } force[2 - k] -= gap[k]; }
+            }
+            *o = force;
+        }
+    }
+    |n| { let mut out = data(n, 2); f(&data(n, 1), &mut out); out }
+}
+
+differential! { stride_and_padding: Mixed;
+    [xlang::tune(variants = 2)] fn f(stride: usize, pad: usize, x: &[f32], taps: &[f32], y: &mut [f32]) {
+        for i in 0..y.len() {
+            for k in 0..taps.len() {
+                let at = i * stride + k;
+                if at >= pad && at - pad < x.len() { y[i] += x[at - pad] * taps[k]; }
+            }
+        }
+    }
+    |n| [0, 1, 2].map(|stride| { let mut y = data(n, 3); f(stride, 2, &data(n, 1), &data(5, 2), &mut y); y })
 }

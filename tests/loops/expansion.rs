@@ -251,3 +251,67 @@ fn packed_structs() {
     }
     doubles(|x| scale(&Packed { _tag: 0, by: 2.0 }, x));
 }
+
+#[test]
+fn a_nest_ten_deep() {
+    macro_rules! nest {
+        ($x:ident, $n:ident, $($counter:ident)*) => { nest!(@ $x, $n, [$($counter)*], { for v in $x.iter_mut() { *v *= 2.0; } }); };
+        (@ $x:ident, $n:ident, [$first:ident $($rest:ident)*], $body:block) => { nest!(@ $x, $n, [$($rest)*], { for $first in 0..$n $body }); };
+        (@ $x:ident, $n:ident, [], $body:block) => {
+            #[xlang::tune(variants = 1)]
+            fn double($x: &mut [f64], $n: usize) $body
+        };
+    }
+    nest!(x, n, _a _b _c _d _e _f _g _h _i);
+    doubles(|x| double(x, 1));
+}
+
+/// An intrinsic is a function of its own only where its caller has lost the target features. Those on
+/// integers are left out, since the debug information of `std` names some.
+#[test]
+fn intrinsics_are_inlined() {
+    let program = std::fs::read(std::env::current_exe().unwrap()).unwrap();
+    let program = String::from_utf8_lossy(&program);
+    let symbols =
+        program.split('\0').filter(|text| text.starts_with("_ZN") || text.starts_with("_R"));
+    let [module, prefix] = [["core", "_arch"], ["_mm", "512_"]].map(|parts| parts.concat());
+    let is_wide = |name: &&str| {
+        name.contains(&module)
+            && (name.contains(&prefix) || name.contains(&prefix.replace("512", "256")))
+    };
+    assert_eq!(
+        symbols
+            .filter(is_wide)
+            .filter(|name| name.contains("_ps") || name.contains("_pd"))
+            .collect::<Vec<_>>(),
+        [""; 0]
+    );
+}
+
+#[test]
+fn the_log_says_what_stands_in_the_way() {
+    #[xlang::tune(variants = 1)]
+    fn grow<T: Copy + std::ops::AddAssign>(x: &mut [T]) {
+        for step in 0..2 {
+            std::hint::black_box(step);
+            for v in x.iter_mut() {
+                *v += *v;
+            }
+        }
+    }
+    if std::env::var_os("XLANG_LOG").is_some() {
+        return grow(&mut [1u8; 9]);
+    }
+    let mut test = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = test.args(["the_log_says", "--nocapture"]).env("XLANG_LOG", "1").output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    for reason in ["cannot see what `black_box` does", "its types, containers or layout"] {
+        assert_eq!(
+            log.lines()
+                .filter(|line| line.contains("::grow line ") && line.contains(reason))
+                .count(),
+            1,
+            "{log}"
+        );
+    }
+}

@@ -42,6 +42,7 @@ impl Asked {
             }
             _ => {}
         }
+        self.options.declarations.has_directives |= attribute.name != "tune";
         self.directives.push(attribute);
         Ok(())
     }

@@ -27,6 +27,8 @@ pub struct Options {
     pub is_delegated: bool,
     /// Every option so far, as written.
     pub written: Vec<TokenStream>,
+    /// The names in this item's own `types` and `pure`, with their tokens.
+    pub subjects: Vec<(String, TokenStream)>,
     /// The options that this item's own attributes have set.
     given: Vec<String>,
 }
@@ -42,6 +44,7 @@ impl Default for Options {
             facade: quote!(::xlang),
             is_delegated: false,
             written: Vec::new(),
+            subjects: Vec::new(),
             given: Vec::new(),
         }
     }
@@ -50,7 +53,7 @@ impl Default for Options {
 impl Options {
     /// The defaults for the items inside a block.
     pub fn inherited(&self) -> Options {
-        Options { given: Vec::new(), ..self.clone() }
+        Options { given: Vec::new(), subjects: Vec::new(), ..self.clone() }
     }
 
     /// Reports every option that is wrong, and keeps the others.
@@ -112,19 +115,24 @@ impl Options {
                 for option in list(input, |input| input.parse::<proc_macro2::Group>())? {
                     self.parse(option.stream())?;
                     self.given.clear();
+                    self.subjects.clear();
                 }
                 self.is_delegated = true;
             }
             "threads" => self.threads = Some(name.clone()),
             "realtime" => self.realtime = true,
             "pure" => {
-                self.declarations
-                    .pure
-                    .extend(list(input, syn::Path::parse_mod_style)?.iter().map(last_name));
+                for path in list(input, syn::Path::parse_mod_style)? {
+                    self.declarations.pure.push(last_name(&path));
+                    self.subjects.push((last_name(&path), quote!(#path)));
+                }
                 return Ok(());
             }
             "types" => {
-                self.declarations.types.extend(list(input, typed)?);
+                for (subject, types) in list(input, typed)? {
+                    self.declarations.types.push((subject.0.clone(), types));
+                    self.subjects.push(subject);
+                }
                 return Ok(());
             }
             _ => {
@@ -179,8 +187,8 @@ impl Parse for Primitive {
 }
 
 /// `T = [f32, f64]` or `self.data = u8`.
-fn typed(input: ParseStream) -> Result<(String, Vec<Prim>)> {
-    let name = subject(input)?.0;
+fn typed(input: ParseStream) -> Result<((String, TokenStream), Vec<Prim>)> {
+    let name = subject(input)?;
     input.parse::<Token![=]>()?;
     if !input.peek(syn::token::Bracket) {
         return Ok((name, vec![input.parse::<Primitive>()?.0]));

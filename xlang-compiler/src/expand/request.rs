@@ -81,9 +81,26 @@ fn spaces(
     ))
 }
 
-/// A name in `specialize` or `types` that the function does not have is misspelt.
+/// A name in `specialize`, `types` or `pure` that the function does not have is misspelt.
 fn check_names(reading: &Reading, function: &Function, diagnostics: &mut Diagnostics) {
-    let mut words = None;
+    let tokens = || [function.signature.to_token_stream(), function.body.to_token_stream()];
+    let words =
+        std::cell::LazyCell::new(|| crate::frontend::syntax::words(tokens().into_iter().collect()));
+    let is_spelt_right = |name: &str| {
+        let is_known = |word: &str| {
+            word == "len"
+                || word.parse::<usize>().is_ok()
+                || words.iter().any(|other| other == word)
+        };
+        name.split(['.', '(', ')', '[', ']']).filter(|word| !word.is_empty()).all(is_known)
+    };
+    for (name, tokens) in &function.asked.options.subjects {
+        if !is_spelt_right(name)
+            && !name.split('.').all(|word| word == "self" || function.around.mentions(word))
+        {
+            diagnostics.error(Error::new_spanned(tokens, format!("this function has no `{name}`")));
+        }
+    }
     for setting in function.asked.specializations.iter().flat_map(|one| &one.settings) {
         let params: Vec<_> = (reading.nests.iter())
             .flat_map(|found| {
@@ -100,16 +117,7 @@ fn check_names(reading: &Reading, function: &Function, diagnostics: &mut Diagnos
         if !params.is_empty() {
             continue;
         }
-        let words = words.get_or_insert_with(|| {
-            let tokens = [function.signature.to_token_stream(), function.body.to_token_stream()];
-            crate::frontend::syntax::words(tokens.into_iter().collect())
-        });
-        let is_known = |word: &str| {
-            word == "len"
-                || word.parse::<usize>().is_ok()
-                || words.iter().any(|other| other == word)
-        };
-        if !name.split(['.', '(', ')', '[', ']']).filter(|word| !word.is_empty()).all(is_known) {
+        if !is_spelt_right(name) {
             let known: Vec<_> = reading
                 .nests
                 .iter()

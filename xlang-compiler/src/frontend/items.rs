@@ -2,7 +2,8 @@
 
 use super::syntax::type_name;
 use crate::attributes::{Kind, conditional};
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
 use std::rc::Rc;
 use syn::{Attribute, Expr, ImplItem, Item, Type};
 
@@ -123,6 +124,22 @@ impl Items {
             level.add(item, self.depth() + 1);
         }
         self.0.push(level.into());
+    }
+
+    /// Those of the helpers and the structs.
+    pub fn tokens(&self) -> impl Iterator<Item = TokenStream> {
+        let of_helper = |helper: &Rc<Helper>| {
+            let Helper { signature, body, .. } = &**helper;
+            quote!(#signature #body)
+        };
+        let of_item = move |(name, definition): &(Ident, Definition)| match definition {
+            Definition::Function(helper) => of_helper(helper),
+            Definition::Struct(item) => quote!(#item),
+            _ => quote!(#name),
+        };
+        self.0.iter().flat_map(move |level| {
+            level.named.iter().map(of_item).chain(level.methods.iter().map(of_helper))
+        })
     }
 
     /// Opens a scope in which these names are no items.

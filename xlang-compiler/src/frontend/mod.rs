@@ -21,7 +21,7 @@ pub use surroundings::{Declarations, Surroundings};
 pub use types::Prim;
 
 use crate::ir::Nest;
-use build::{Chunks, Layout, Order};
+use build::{Case, Layout, Order};
 use hint::Hint;
 use sketch::{Origin, Sketch};
 
@@ -31,17 +31,18 @@ const MOST_GUESSES: usize = 8;
 /// A nest for each likely typing of a sketch, best first. It fails if none can be built.
 pub fn guesses(sketch: &Sketch, target: Target) -> syn::Result<Vec<Guess>> {
     let (typings, mut obstacle, mut built) = (sketch.types.guesses(), None, Vec::<Guess>::new());
-    for chunks in [Chunks::Full, Chunks::Ragged] {
-        if chunks == Chunks::Ragged
-            && built.iter().all(|guess| guess.interface.conditions.is_empty())
-        {
-            break;
+    for case in [Case::Usual, Case::Doubled, Case::General] {
+        let leaves_some_out = |Guess { interface, .. }: &Guess| {
+            interface.has_strides || (case == Case::General && !interface.conditions.is_empty())
+        };
+        if case != Case::Usual && !built.iter().any(leaves_some_out) {
+            continue;
         }
         let pairs = orders(sketch)
             .iter()
             .flat_map(|&order| typings.iter().map(move |typing| (typing, order)));
         for (typing, order) in pairs.take(MOST_GUESSES - built.len()) {
-            match build::build(sketch, typing.clone(), Layout { order, chunks }, target) {
+            match build::build(sketch, typing.clone(), Layout { order, case }, target) {
                 Ok(guess) => built.push(guess),
                 Err(error) => obstacle = obstacle.or(Some(error)),
             }

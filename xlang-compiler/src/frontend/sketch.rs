@@ -7,6 +7,7 @@ use super::items::Owner;
 use super::types::{TypeVar, Types};
 use crate::ir::{BinaryOp, Id, LoopId, LoopInfo, Table, UnaryOp};
 use proc_macro2::{Ident, Span, TokenStream};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 crate::ir::ids! {
@@ -28,6 +29,8 @@ pub struct Sketch {
     /// The reads that each [`Step::Copy`] turned out to need.
     pub copies: Table<CopyId, Vec<Step>>,
     pub loops: Table<LoopId, LoopInfo>,
+    /// For counters that indices divide: by what.
+    pub divisors: HashMap<VarId, Term>,
     /// The attributes that stand on loops.
     pub attributes: Vec<(LoopId, syn::Attribute)>,
     pub callees: Vec<Callee>,
@@ -203,7 +206,10 @@ impl Sketch {
     pub fn separate_rows(&self, path: PathId) -> Option<PathId> {
         let Origin::Element(row) = self.paths[path].origin else { return None };
         let Origin::Element(table) = self.paths[row].origin else { return None };
-        let is_inline = matches!(self.paths[row].hint, Hint::Array(..));
+        let is_inline = match self.paths[row].hint {
+            Hint::Unknown => !self.paths[row].is_long,
+            ref hint => matches!(hint, Hint::Array(..)),
+        };
         let has_parts = self.paths.iter().any(|(_, part)| part.origin.parent() == Some(path));
         (self.paths[table].rank == 0 && !is_inline && !has_parts).then_some(row)
     }
@@ -255,6 +261,8 @@ pub struct Path {
     pub as_slice: bool,
     /// Whether it receives a method call, which a trait could take if it were a reference.
     pub by_value: bool,
+    /// Whether an index into it may be more than a few. If not, it is likely a small array.
+    pub is_long: bool,
     /// Whether `specialize` names it.
     pub specialized: bool,
     /// Whether the source may not need it to be mutable, as when a loop consumes it.

@@ -21,6 +21,7 @@ pub struct Declarations {
     pub pure: Vec<String>,
     /// The names in `specialize`.
     pub specialized: Vec<String>,
+    pub has_directives: bool,
 }
 
 /// A variable of the function.
@@ -265,6 +266,16 @@ impl Surroundings {
             level: self.items.depth(),
         });
         &mut self.bindings[at]
+    }
+
+    /// Whether a word may be known to a function that does not spell it: through its `impl` block,
+    /// or through an item that it uses.
+    pub fn mentions(&self, word: &str) -> bool {
+        let head = self
+            .owner
+            .iter()
+            .flat_map(|owner| [owner.ty.to_token_stream(), owner.generics.to_token_stream()]);
+        words(head.chain(self.items.tokens()).collect()).iter().any(|other| other == word)
     }
 
     /// The position of the variable that a name refers to.

@@ -9,7 +9,7 @@ mod fenced;
 pub use element::{Element, Numbers};
 
 use fastrand::Rng;
-use fenced::Fenced;
+pub use fenced::{Fenced, Side};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 

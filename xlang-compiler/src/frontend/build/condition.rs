@@ -3,9 +3,9 @@
 use super::data::select;
 use super::demand::Level;
 use super::index::Piecewise;
-use super::{Bound, Builder, Result};
-use crate::frontend::sketch::{If, Slot, Step, Term, TermKind};
-use crate::ir::{BinaryOp, Effect, Expr, ExprKind, Place, Poly, Sym, Ty, UnaryOp};
+use super::{Bound, Builder, Case, Given, Result, Stop};
+use crate::frontend::sketch::{If, PathId, Slot, Step, Term, TermKind};
+use crate::ir::{BinaryOp, DerivedOp, Effect, Expr, ExprKind, Place, Poly, Sym, Ty, UnaryOp};
 use proc_macro2::Span;
 
 /// The most pieces that conditions may cut a domain into. Past that they are masks.
@@ -24,6 +24,17 @@ pub struct Formula {
 
 fn product(one: &Pieces, other: &Pieces) -> Pieces {
     one.iter().flat_map(|left| other.iter().map(move |right| [&left[..], right].concat())).collect()
+}
+
+/// `Min` or `Max`, if two cases spell one out, as `if i >= n { i - n } else { 0 }` does.
+fn extremum_of(cases: &[(Vec<Poly>, Poly)]) -> Option<DerivedOp> {
+    let [(holds, then), (_, otherwise)] = cases else { return None };
+    let [constraint] = &holds[..] else { return None };
+    let leads = [(DerivedOp::Max, then - otherwise), (DerivedOp::Min, otherwise - then)];
+    leads
+        .into_iter()
+        .find(|(_, lead)| matches!(lead.distance_from(constraint), Some(0 | 1)))
+        .map(|(op, _)| op)
 }
 
 impl Formula {
@@ -82,8 +93,12 @@ impl Builder<'_> {
                 if lead.terms().iter().any(|(factors, _)| {
                     factors.len() > 1 && !matches!(factors[factors.len() - 1], Sym::Param(_))
                 }) {
-                    return Ok(None);
+                    let stride = self
+                        .factor_of_counter(&lead)
+                        .filter(|_| matches!(op, BinaryOp::Lt | BinaryOp::Le));
+                    return stride.map_or(Ok(None), |stride| Err(Stop::Scaled(stride)));
                 }
+
                 let equal = || {
                     let formula = self.at_least_zero(lead.clone()).and(self.at_least_zero(-&lead));
                     Formula {
@@ -109,6 +124,22 @@ impl Builder<'_> {
             _ => return Ok(None),
         };
         Ok(formula.sides.iter().all(|side| side.len() <= MOST_PIECES).then_some(formula))
+    }
+
+    /// A variable that multiplies a counter in a condition, as the stride of a padded convolution
+    /// does. Such a condition bounds no loop, so the nest is built for likely values of the variable.
+    fn factor_of_counter(&self, lead: &Poly) -> Option<PathId> {
+        lead.terms().iter().filter(|_| self.layout.case != Case::General).find_map(
+            |(factors, _)| {
+                let [Sym::Param(factor), Sym::Loop(_)] = factors[..] else { return None };
+                self.interface.params.iter().find_map(|&(id, given)| match given {
+                    Given::Scalar(path) if id == factor && !self.sketch.paths[path].specialized => {
+                        Some(path)
+                    }
+                    _ => None,
+                })
+            },
+        )
     }
 
     pub(super) fn formula_as_data(&mut self, formula: &Formula, span: Span) -> Result<Expr> {
@@ -245,7 +276,7 @@ impl Builder<'_> {
         }
         for (((var, _), local), cases) in choice.results.iter().zip(locals).zip(cases) {
             let bound = local.map_or_else(
-                || Bound::Index(self.choose(Piecewise { cases, extremum: None })),
+                || Bound::Index(self.choose(Piecewise { extremum: extremum_of(&cases), cases })),
                 Bound::Local,
             );
             self.bound.insert(Slot::Var(*var), bound);

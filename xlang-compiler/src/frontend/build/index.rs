@@ -5,7 +5,7 @@
 
 use super::demand::{self, Level, small_count};
 use super::interval::Interval;
-use super::{Bound, Builder, Chunks, Result, Stop, refuse};
+use super::{Bound, Builder, Case, Result, Stop, refuse};
 use crate::frontend::sketch::{Overflow, Slot, Term, TermKind};
 use crate::frontend::types::Prim;
 use crate::ir::{BinaryOp, DerivedOp, Expr, ExprKind, LocalId, Poly, Sym, Ty, UnaryOp};
@@ -103,10 +103,8 @@ impl Builder<'_> {
             }
             TermKind::Chunk(size, left, slack) => {
                 let (size, slack) = (self.index(size)?, self.index(slack)?);
-                if self.layout.chunks == Chunks::Full && slack.is_invariant() {
-                    if !self.interface.conditions.contains(&slack) {
-                        self.interface.conditions.push(slack);
-                    }
+                if self.layout.case != Case::General && slack.is_invariant() {
+                    self.presume(slack);
                     return Ok(size);
                 }
                 let left = self.index(left)?;
@@ -278,8 +276,19 @@ impl Builder<'_> {
         }
     }
 
-    fn divide(&mut self, op: DerivedOp, dividend: Poly, divisor: Poly, span: Span) -> Result<Poly> {
+    pub(super) fn divide(
+        &mut self,
+        op: DerivedOp,
+        dividend: Poly,
+        divisor: Poly,
+        span: Span,
+    ) -> Result<Poly> {
         self.require(&divisor - 1, span)?;
+        let is_split =
+            |[by, quotient, rest]: &&[Poly; 3]| *by == divisor && by * quotient + rest == dividend;
+        if let Some([_, quotient, rest]) = self.quotients.iter().find(is_split) {
+            return Ok(if op == DerivedOp::Div { quotient } else { rest }.clone());
+        }
         if let Some(by) = divisor.as_constant().filter(|&by| by > 0) {
             let (constant, terms) = (dividend.constant_term(), dividend.terms());
             let divides = terms.iter().all(|(_, coefficient)| coefficient % by == 0);

@@ -1,9 +1,10 @@
 //! Loops, and the closed forms of indices that run along with them.
 
+use super::demand::Level;
 use super::interval::Interval;
-use super::{Bound, Builder, Result, Stop};
-use crate::frontend::sketch::{For, Slot, Step};
-use crate::ir::{DerivedOp, Loop, LoopForm, Node, Poly, Sym, Ty};
+use super::{Bound, Builder, Case, Result, Stop};
+use crate::frontend::sketch::{For, Slot, Step, Term};
+use crate::ir::{DerivedOp, Loop, LoopForm, LoopId, LoopInfo, Node, Poly, Sym, Ty};
 
 /// The deepest loop in which an index may run. Each level doubles the work of building.
 const DEEPEST_RUNNING: usize = 6;
@@ -31,9 +32,21 @@ impl Builder<'_> {
         let (start, end) = (self.index(&source.start)?, self.index(&source.end)?);
         let running = self.running_in(&source.body);
         if running.is_empty() {
+            let is_fixed = |divisor: &&Term| {
+                self.level(divisor) == Level::Invariant && start == Poly::ZERO && end.is_invariant()
+            };
+            if let Some(divisor) = self
+                .sketch
+                .divisors
+                .get(&source.counter)
+                .filter(is_fixed)
+                .filter(|_| self.layout.case != Case::General)
+            {
+                return self.split_loop(source, &end, divisor);
+            }
             return self.plain_loop(source, &start, &end, &[]);
         }
-        let strides = self.strides(source, &start, &end, &running)?;
+        let strides = self.growths(source, &start, &end, &running)?;
         let after = |steps: &Poly| {
             let value = |((slot, before), stride): (&(Slot, Bound), &Option<Poly>)| match (
                 before, stride,
@@ -54,7 +67,7 @@ impl Builder<'_> {
 
     /// How much each running index grows in one iteration, where that is the same in all. This
     /// builds the loop once for trial, with a symbol for each.
-    fn strides(
+    fn growths(
         &mut self,
         source: &For,
         start: &Poly,
@@ -103,29 +116,65 @@ impl Builder<'_> {
         running: &[(Slot, Bound)],
     ) -> Result<()> {
         let (counter, base) = (Poly::from(source.id), counter_base(start));
-        let (start, end) = (start - &base, end - &base);
-        self.intervals.insert(
-            source.id.into(),
-            Interval {
-                low: self.interval(&start).low,
-                high: self.interval(&end).high.saturating_sub(1),
-            }
-            .ordered(),
-        );
-        self.bound.insert(Slot::Var(source.counter), Bound::Index(&counter + base));
+        self.bound.insert(Slot::Var(source.counter), Bound::Index(counter + &base));
         self.bound.extend(running.iter().cloned());
-        let bounds = [&counter - start, end - counter - 1]
-            .into_iter()
-            .flat_map(|bound| self.conjuncts(bound))
-            .collect();
+        self.open_loop(source.id, start - &base, end - &base, |builder| builder.steps(&source.body))
+    }
+
+    /// A loop whose indices divide its counter, as two: over the quotient and over the remainder.
+    fn split_loop(&mut self, source: &For, end: &Poly, divisor: &Term) -> Result<()> {
+        let (by, span) = (self.exact(divisor)?, divisor.span);
+        let multiple = by.symbols().next().filter(|&sym| by == sym.into()).and_then(|sym| {
+            let share = end.substitute(sym, &Poly::constant(1));
+            let square = &share * &by;
+            [share, square].into_iter().find(|count| count * &by == *end)
+        });
+        let count = if let Some(count) = multiple {
+            self.require(&by - 1, span)?;
+            count
+        } else {
+            let rest = self.divide(DerivedOp::Rem, end.clone(), by.clone(), span)?;
+            if rest != Poly::ZERO {
+                self.presume(-rest);
+            }
+            self.divide(DerivedOp::Div, end.clone(), by.clone(), span)?
+        };
+        let outer = self.nest.loops[source.id].clone();
+        let inner = self.nest.loops.push(LoopInfo {
+            name: format!("{}_in", outer.name),
+            label: None,
+            ..outer
+        });
+        let (quotient, rest) = (Poly::from(source.id), Poly::from(inner));
+        self.bound.insert(Slot::Var(source.counter), Bound::Index(&by * &quotient + &rest));
+        self.quotients.push([by.clone(), quotient, rest]);
+        self.open_loop(source.id, Poly::ZERO, count, |builder| {
+            builder.open_loop(inner, Poly::ZERO, by, |builder| builder.steps(&source.body))
+        })
+    }
+
+    fn open_loop(
+        &mut self,
+        id: LoopId,
+        start: Poly,
+        end: Poly,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let values = Interval {
+            low: self.interval(&start).low,
+            high: self.interval(&end).high.saturating_sub(1),
+        };
+        self.intervals.insert(id.into(), values.ordered());
+        let bounds = [Poly::from(id) - start, end - Poly::from(id) - 1];
+        let bounds = bounds.into_iter().flat_map(|bound| self.conjuncts(bound)).collect();
 
         let outer = std::mem::take(&mut self.body);
-        self.loops.push(source.id);
-        self.narrowed(&vec![bounds], |builder| builder.steps(&source.body))?;
+        self.loops.push(id);
+        self.narrowed(&vec![bounds], body)?;
         self.loops.pop();
         let body = self.close_body(outer);
         if !body.is_empty() {
-            self.body.push(Node::Loop(Loop { id: source.id, form: LoopForm::default(), body }));
+            self.body.push(Node::Loop(Loop { id, form: LoopForm::default(), body }));
         }
         Ok(())
     }

@@ -28,21 +28,23 @@ pub enum Given {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
     pub order: Order,
-    pub chunks: Chunks,
+    pub case: Case,
 }
 
 impl Layout {
     /// Whether it is there for the odd call, and so gets few variants.
     pub fn is_unusual(self) -> bool {
-        self.order == Order::Neither || self.chunks == Chunks::Ragged
+        self.order == Order::Neither || self.case != Case::Usual
     }
 }
 
-/// Whether `chunks` divides its slice evenly, as it does the rows of a matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Chunks {
-    Full,
-    Ragged,
+pub enum Case {
+    /// `chunks` and divisions of counters leave nothing over, and strides in conditions are 1.
+    Usual,
+    /// The same, but the first of those strides is 2.
+    Doubled,
+    General,
 }
 
 /// Which axis of a matrix is contiguous.
@@ -67,6 +69,8 @@ pub struct Interface {
     pub assumed: Vec<(Given, Poly)>,
     /// Polynomials that the nest takes to be at least zero.
     pub conditions: Vec<Poly>,
+    /// Whether it takes a variable for a likely stride.
+    pub has_strides: bool,
     /// How many elements the nest collects or pushes into each `Vec`.
     pub growths: Vec<(PathId, Poly)>,
 }
@@ -102,12 +106,20 @@ impl Builder<'_> {
         value
     }
 
+    /// Leaves the calls for which an invariant is negative to the general case.
+    pub(super) fn presume(&mut self, condition: Poly) {
+        if !self.interface.conditions.contains(&condition) {
+            self.interface.conditions.push(condition);
+        }
+    }
+
     /// Keeps the parameters that a trial has added, since its results mention them.
     pub(super) fn adopt_params(&mut self, trial: Builder) {
         self.nest.params = trial.nest.params;
         self.interface.params = trial.interface.params;
         self.interface.assumed = trial.interface.assumed;
         self.interface.conditions = trial.interface.conditions;
+
         self.intervals
             .extend(trial.intervals.into_iter().filter(|(sym, _)| matches!(sym, Sym::Param(_))));
     }
@@ -117,7 +129,10 @@ impl Builder<'_> {
         let Some(ty) = path.scalar else { return refuse(path.span, "this is not an integer") };
         let values = Interval::of_prim(self.prim(ty, path.span)?, self.target.pointer_width)
             .meet(Interval::PARAM);
-        Ok(match path.likely.filter(|&value| values.contains(Interval::point(value))) {
+        let stride = self.strides.iter().position(|&other| other == id);
+        let stride =
+            stride.map(|at| if at == 0 && self.layout.case == Case::Doubled { 2 } else { 1 });
+        Ok(match path.likely.or(stride).filter(|&value| values.contains(Interval::point(value))) {
             Some(value) => self.assume(Given::Scalar(id), Poly::constant(value)),
             None => self.given(Given::Scalar(id), path.name.clone(), values),
         })

@@ -12,9 +12,9 @@ mod interval;
 mod loops;
 mod memory;
 
-pub use memory::{Chunks, Given, Interface, Layout, Order};
+pub use memory::{Case, Given, Interface, Layout, Order};
 
-use super::sketch::{Sketch, Slot, Step, Term, VarId};
+use super::sketch::{PathId, Sketch, Slot, Step, Term, VarId};
 use super::syntax::obstacle_at;
 use super::types::{Prim, TypeVar, Typing};
 use crate::ir::{
@@ -53,6 +53,8 @@ enum Stop {
     Obstacle(syn::Error),
     /// This variable has no closed form, so it must be data.
     Irregular(Slot),
+    /// This variable is to be taken for a likely stride.
+    Scaled(PathId),
 }
 
 impl From<syn::Error> for Stop {
@@ -88,6 +90,10 @@ struct Builder<'a> {
     layout: Layout,
     /// The variables that are kept as polynomials and formulas.
     demanded: &'a HashSet<Slot>,
+    /// The variables that are taken for likely strides.
+    strides: &'a [PathId],
+    /// For the counters that have been split in two: a divisor, the quotient and the remainder.
+    quotients: Vec<[Poly; 3]>,
     nest: Nest,
     interface: Interface,
     bound: HashMap<Slot, Bound>,
@@ -111,7 +117,7 @@ pub fn build(
     layout: Layout,
     target: Target,
 ) -> syn::Result<Guess> {
-    let mut irregular = HashSet::new();
+    let (mut irregular, mut strides) = (HashSet::new(), Vec::new());
     loop {
         let demanded = demand::demanded(sketch, &typing, &irregular);
         let builder = Builder {
@@ -120,8 +126,10 @@ pub fn build(
             target,
             layout,
             demanded: &demanded,
+            strides: &strides,
+            quotients: Vec::new(),
             nest: Nest { loops: sketch.loops.clone(), ..Nest::default() },
-            interface: Interface::default(),
+            interface: Interface { has_strides: !strides.is_empty(), ..Interface::default() },
             bound: HashMap::new(),
             intervals: HashMap::new(),
             piecewise: Vec::new(),
@@ -135,8 +143,9 @@ pub fn build(
         match builder.run() {
             Ok((nest, interface)) => return Ok(Guess { nest, typing, layout, target, interface }),
             Err(Stop::Obstacle(error)) => return Err(error),
+            Err(Stop::Scaled(path)) if !strides.contains(&path) => strides.push(path),
             Err(Stop::Irregular(slot)) if irregular.insert(slot) => {}
-            Err(Stop::Irregular(_)) => {
+            Err(Stop::Irregular(_) | Stop::Scaled(_)) => {
                 return obstacle_at(Span::call_site(), "an index has no closed form");
             }
         }

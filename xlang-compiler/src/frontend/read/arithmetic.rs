@@ -118,7 +118,10 @@ impl Reader<'_> {
             self.assign(target, value, span)?;
             return Ok(Value::UNIT);
         }
-        let (left, right) = if self.is_complex(&left) || self.struct_of(&left).is_some() {
+        let (left, right) = if self.is_complex(&left)
+            || self.struct_of(&left).is_some()
+            || matches!(left, Value::Fields(_))
+        {
             (self.own(left)?, self.expr(&binary.right)?)
         } else {
             let left = self.scalar(left, span)?;
@@ -145,6 +148,15 @@ impl Reader<'_> {
         }
         if self.is_complex(&left) || self.is_complex(&right) {
             return self.complex_operation(op, left, right, span);
+        }
+        if let (BinaryOp::Eq | BinaryOp::Ne, Value::Fields(parts)) = (op, &left) {
+            let mut all = self.typed(TermKind::Whole(1), Prim::BOOL, span);
+            for (member, part) in parts {
+                let other = self.field(right.clone(), member, span)?;
+                let is_equal = self.operate(BinaryOp::Eq, part.clone(), other, span)?;
+                all = all.checked(BinaryOp::And, &self.scalar(is_equal, span)?);
+            }
+            return Ok(Value::Scalar(if op == BinaryOp::Ne { all.map(UnaryOp::Not) } else { all }));
         }
         let (left, right) = (self.scalar(left, span)?, self.scalar(right, span)?);
         match op {

@@ -241,6 +241,16 @@ impl Reader<'_> {
         self.arms(&choice.arms, &value, exit)
     }
 
+    pub(super) fn matches_macro(&mut self, call: &syn::Macro) -> Result<Value> {
+        let parts = |input: syn::parse::ParseStream| {
+            let (value, _): (Expr, syn::Token![,]) = (input.parse()?, input.parse()?);
+            Ok((value, Pat::parse_multi_with_leading_vert(input)?))
+        };
+        let (value, pattern) = call.parse_body_with(parts)?;
+        let value = self.scrutinee(&value)?;
+        self.matches(&pattern, &value, call.bang_token.span).map(Value::Scalar)
+    }
+
     fn arms(&mut self, arms: &[syn::Arm], value: &Value, exit: &Exit) -> Result<Value> {
         let Some((arm, others)) = arms.split_first() else { return Ok(Value::Never) };
         let span = arm.fat_arrow_token.spans[0];

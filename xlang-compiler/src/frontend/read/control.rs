@@ -1,6 +1,7 @@
 //! Blocks, loops, jumps and macros.
 
 use super::choice::has_jump;
+use super::constant::SHORT;
 use super::iterator::Iter;
 use super::pattern::loop_name;
 use super::value::{Mutability, Value};
@@ -234,6 +235,7 @@ impl Reader<'_> {
             }
             "panic" | "unreachable" => Ok(self.never(span)),
             "cfg" => self.configured(&call.tokens, span).map(Value::Scalar),
+            "matches" => self.matches_macro(call),
             "izip" => {
                 let sides = self.arguments(&arguments()?)?;
                 self.zip_all(sides, span)
@@ -314,6 +316,8 @@ impl Reader<'_> {
             return obstacle_at(span, format!("loops are nested more than {DEEPEST_NEST} deep"));
         }
         let counter = self.variable(&name, &Term { span, ..start.clone() }, Mutability::Fixed);
+        self.short_counters
+            .extend(self.likely(&end).is_some_and(|end| end <= SHORT).then_some(counter));
         self.bodies += u32::from(self.depth == 0);
         self.depth += 1;
         let (body, ()) = self.nested(|reader| body(reader, reader.value_of(counter)))?;
@@ -334,8 +338,13 @@ impl Reader<'_> {
             Stmt::Expr(Expr::If(choice), _) => choice.else_branch.is_none(),
             _ => false,
         };
-        let count =
-            source.body.stmts.iter().take_while(opens).filter(|_| iter.is_one_loop()).count();
+        let count = source
+            .body
+            .stmts
+            .iter()
+            .take_while(opens)
+            .filter(|_| iter.is_one_loop() && self.short_len(&iter).is_none())
+            .count();
         let (label, opening) = (source.label.as_ref(), &source.body.stmts[..count]);
         let exit = Exit::Continue(Round { label, opening, writes: self.writes.len() });
         self.drive(&iter, id, &mut |reader, item| {

@@ -262,6 +262,16 @@ impl<'a> Reader<'a> {
     /// Emits the loops of an iterator, with `body` for each item. The outermost is `id`.
     pub(super) fn drive(&mut self, iter: &Iter, id: LoopId, body: &mut Body<'_, 'a>) -> Result<()> {
         let span = self.sketch.loops[id].span;
+        if let Some(len) = self.short_len(iter) {
+            self.assert(BinaryOp::Eq, &iter.len, &iter.len.whole(len));
+            self.repeats *= len;
+            for position in 0..len {
+                let item = self.item(iter, &iter.len.whole(position))?;
+                body(self, item)?;
+            }
+            self.repeats /= len;
+            return Ok(());
+        }
         match &iter.kind {
             Kind::Range { start, end, ty } => {
                 self.count(id, [start.clone(), end.clone()], |reader, counter| {

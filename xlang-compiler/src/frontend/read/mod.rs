@@ -8,6 +8,7 @@ mod ascribe;
 mod call;
 mod choice;
 mod complex;
+mod constant;
 mod consume;
 mod control;
 mod counted;
@@ -54,6 +55,12 @@ struct Reader<'a> {
     choices: &'a Choices,
     /// The values of the variables that never change.
     definitions: HashMap<VarId, Term>,
+    /// The counters of loops that stay below [`constant::SHORT`].
+    short_counters: Vec<VarId>,
+    /// Whether a small array is made or indexed inside a loop.
+    has_small_array: bool,
+    /// How often the open short loops read their bodies.
+    repeats: i128,
     sketch: Sketch,
     /// The steps of the innermost open block.
     block: Vec<Step>,
@@ -86,6 +93,8 @@ struct Reader<'a> {
 struct Choices {
     /// Whether functions that are declared pure are called, even if they are visible.
     calls_pure: bool,
+    /// Whether short loops are unrolled, and small arrays are variables.
+    unrolls: bool,
     /// The names and ranks of the containers among which none may be picked.
     unpicked: Vec<(String, usize)>,
 }
@@ -103,18 +112,31 @@ pub fn expression(expr: &Expr, around: &Surroundings) -> Result<Sketch> {
 }
 
 fn read(around: &Surroundings, source: &dyn Fn(&mut Reader) -> Result<()>) -> Result<Sketch> {
-    let mut choices = Choices::default();
+    let (mut choices, mut rolled) = (Choices::default(), None);
     loop {
         let mut reader = Reader::new(around, &choices);
         let result = source(&mut reader);
-        match reader.wrong_pick() {
-            Some(containers) if result.is_ok() => choices.unpicked.push(containers),
-            _ => match result.and_then(|()| reader.finish()) {
-                Err(_) if !choices.calls_pure && !around.declarations.pure.is_empty() => {
-                    choices.calls_pure = true
-                }
-                sketch => return sketch,
-            },
+        if let (Ok(()), Some(containers)) = (&result, reader.wrong_pick()) {
+            choices.unpicked.push(containers);
+            continue;
+        }
+        // Directives name the loops as they are written.
+        let may_reshape =
+            !around.declarations.has_directives && reader.sketch.attributes.is_empty();
+        if !may_reshape {
+            reader.sketch.divisors.clear();
+        }
+        let may_unroll = may_reshape && reader.has_small_array && !choices.unrolls;
+        match result.and_then(|()| reader.finish()) {
+            Ok(sketch) if may_unroll => (choices.unrolls, rolled) = (true, Some(sketch)),
+            Err(_)
+                if rolled.is_none()
+                    && !choices.calls_pure
+                    && !around.declarations.pure.is_empty() =>
+            {
+                choices.calls_pure = true
+            }
+            sketch => return sketch.or_else(|obstacle| rolled.ok_or(obstacle)),
         }
     }
 }
@@ -143,6 +165,9 @@ impl<'a> Reader<'a> {
             around,
             choices,
             definitions: HashMap::new(),
+            short_counters: Vec::new(),
+            has_small_array: false,
+            repeats: 1,
             sketch: Sketch::default(),
             block: Vec::new(),
             env: Env::default(),

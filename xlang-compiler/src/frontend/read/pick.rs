@@ -3,14 +3,12 @@
 //! The call site picks such a container out, and the nest sees it as if it had a name.
 
 use super::Reader;
+use super::constant::FUEL;
 use crate::frontend::hint::Hint;
 use crate::frontend::sketch::{Location, Origin, PathId, Position, Slot, Term, TermKind};
 use crate::frontend::types::Prim;
 use crate::ir::BinaryOp;
 use proc_macro2::Span;
-
-/// The most operations and variables that are followed in one index.
-const LONGEST_POSITION: u32 = 32;
 
 impl Reader<'_> {
     /// Where a container is, without indices if it can be picked.
@@ -25,7 +23,7 @@ impl Reader<'_> {
             && !matches!(path.hint, Hint::Array(..))
             && !self.choices.unpicked.contains(&(path.name.clone(), path.rank));
         let position = |index| {
-            let (mut position, mut fuel) = (Position::default(), LONGEST_POSITION);
+            let (mut position, mut fuel) = (Position::default(), FUEL);
             self.add_to(&mut position, 1, index, &mut fuel).map(|()| position)
         };
         match location.indices.iter().map(position).collect::<Option<_>>().filter(|_| may_pick) {

@@ -80,6 +80,7 @@ impl Reader<'_> {
             written: false,
             as_slice: false,
             by_value: false,
+            is_long: false,
             specialized: false,
             maybe_fixed: false,
             last_use: 0,

@@ -1,6 +1,7 @@
 //! Indexing, sub-slices, arrays of the nest's own, and the methods of slices.
 
 use super::Reader;
+use super::constant::SHORT;
 use super::iterator::{Iter, Pieces};
 use super::value::{Slice, Value};
 use crate::frontend::hint::Hint;
@@ -64,6 +65,7 @@ impl Reader<'_> {
             indices.insert(*axis, across.clone());
             return Location { path: self.cells(slice.of.path, 2, span), indices };
         }
+        self.sketch.paths[slice.of.path].is_long |= !self.is_short(&index);
         let path = self.child(slice.of.path, Origin::Element(slice.of.path), span);
         Location { path, indices: slice.of.indices.iter().cloned().chain([index]).collect() }
     }
@@ -115,7 +117,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn index(&mut self, base: &Value, position: Term, span: Span) -> Result<Value> {
-        let position = Term { span, ..position };
+        let position = self.folded(Term { span, ..position });
         match (base.target(), position.as_whole()) {
             (Value::List(items), _) => {
                 let last = self.number(items.len() as i128 - 1, span);
@@ -140,10 +142,11 @@ impl Reader<'_> {
 
     /// One of `[a, b, c]`.
     pub(super) fn list_item(&mut self, items: &[Value], position: &Term) -> Result<Value> {
-        let span = position.span;
+        let (span, position) = (position.span, &self.folded(position.clone()));
         if let Some(item) = position.as_whole().and_then(|at| items.get(at as usize)) {
             return Ok(item.clone());
         }
+        self.has_small_array |= items.len() as i128 <= SHORT;
         let Some((last, others)) = items.split_last() else {
             return obstacle_at(span, "this array is empty");
         };
@@ -190,6 +193,15 @@ impl Reader<'_> {
         }
         let value = self.scalar_expr(&element, span)?;
         let value = Value::Scalar(self.fix(value));
+        if let (Hint::Array(_, Some(len @ 1..=SHORT)), [extent]) =
+            (Hint::of_repetition(expr, &self.around.items), &extents[..])
+        {
+            self.has_small_array = true;
+            if self.choices.unrolls {
+                self.assert(BinaryOp::Eq, extent, &extent.whole(len));
+                return Ok(Value::List(vec![value; len as usize]));
+            }
+        }
         let path = self.scratch(extents.clone(), span);
         if let Expr::Repeat(_) = bare(expr) {
             self.sketch.paths[path].hint = Hint::of_repetition(expr, &self.around.items);

@@ -117,6 +117,7 @@ impl Reader<'_> {
     /// The value of a `usize`, which must be at most `limit`.
     pub(super) fn within(&mut self, term: Term, limit: Term) -> Result<Term> {
         self.expect(&term, Prim::Usize)?;
+        self.note_division(&term);
         let value = self.fix(term);
         self.block.push(Step::Within { value: value.clone(), limit });
         let kind =
