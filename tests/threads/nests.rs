@@ -1,5 +1,7 @@
 //! Each way in which threads divide a nest, as the user writes it and as the planner finds it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 nest! {
     product |m, n, x, y, z| {
         for i in 0..m {
@@ -102,6 +104,16 @@ fn the_rows_of_a_sparse_matrix_are_divided() {
         assert!(y.into_iter().eq(starts.windows(2).map(row)));
     });
     assert!(runs.iter().any(crate::is_threaded), "{runs:#?}");
+
+    // One thread finds the stray index, and the loop as written then panics at it.
+    let stray = [&columns[..880], &[50; 20]].concat();
+    let runs = crate::on_each_pool(|| {
+        let mut y = vec![1.0; 90];
+        let call = AssertUnwindSafe(|| product(&starts, &stray, &x, &mut y));
+        assert!(catch_unwind(call).is_err());
+        assert!(y.into_iter().eq(starts.windows(2).take(89).map(row).chain([1.0])));
+    });
+    assert!(!runs.is_empty() && runs.iter().all(|run| run.variant.is_err()), "{runs:#?}");
 }
 
 nest! {

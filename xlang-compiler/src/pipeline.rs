@@ -40,6 +40,7 @@ pub fn compile(nest: Nest, request: &Request, build: &Build) -> syn::Result<Kern
         request,
         build,
         inspector: TokenStream::new(),
+        threaded_inspector: None,
         variants: Vec::new(),
     };
     let no_code = || {
@@ -48,8 +49,11 @@ pub fn compile(nest: Nest, request: &Request, build: &Build) -> syn::Result<Kern
         syn::Error::new(span, "this nest is too large, or needs a buffer where there is no heap")
     };
     if let Some(inspector) = &prepared.inspector {
+        let divided = request.threads.then(|| analysis::divide_inspector(inspector.clone()));
+        let threaded = divided.and_then(|tree| compiler.body(tree, Isa::Scalar));
         compiler.inspector =
             compiler.body(inspector.clone(), Isa::Scalar).ok_or_else(no_code)?.tokens;
+        compiler.threaded_inspector = threaded.map(|body| body.tokens);
     }
     let original = compiler.body(prepared.nest.clone(), Isa::Scalar).ok_or_else(no_code)?.tokens;
 
@@ -80,6 +84,7 @@ struct Compiler<'a> {
     build: &'a Build,
     /// Checks what only the data can tell. Every body starts with it.
     inspector: TokenStream,
+    threaded_inspector: Option<TokenStream>,
     variants: Vec<Variant>,
 }
 
@@ -158,7 +163,8 @@ impl Compiler<'_> {
         let tokens = variant::emit(&nest, &program, isa, self.request.heap, self.build)?;
         let copies = nest.arrays.iter().skip(unpacked);
         let copied = copies.map(|(_, copy)| &copy.len * i128::from(copy.ty.bytes())).collect();
-        let inspector = &self.inspector;
+        let threaded = self.threaded_inspector.as_ref().filter(|_| nest.has_parallel_loop());
+        let inspector = threaded.unwrap_or(&self.inspector);
         Some(Body { tokens: quote!(#inspector #tokens), size: program.size, copied })
     }
 }

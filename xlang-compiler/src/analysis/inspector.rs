@@ -2,7 +2,9 @@
 
 use super::dependence::{Dependences, Variable};
 use super::solver;
-use crate::ir::{Effect, Nest, Node, Place, Stmt, StmtId, Storage, retain_statements, statements};
+use crate::ir::{
+    Distribution, Effect, Nest, Node, Place, Stmt, StmtId, Storage, retain_statements, statements,
+};
 
 /// Makes sure that each local that stands in a polynomial has one value wherever it is used.
 pub fn check_index_locals(nest: &mut Nest) -> syn::Result<()> {
@@ -73,6 +75,21 @@ pub fn extract(nest: &mut Nest) -> syn::Result<Option<Nest>> {
     }
     retain_statements(&mut nest.body, &mut |stmt| !is_check(stmt));
     Ok(Some(inspector))
+}
+
+/// The inspector for threaded variants. It writes only its own variables, so an outermost loop is
+/// parallel if those are new in each of its iterations.
+pub fn divide_inspector(mut inspector: Nest) -> Nest {
+    let mut body = std::mem::take(&mut inspector.body);
+    for node in &mut body {
+        let Node::Loop(outermost) = node else { continue };
+        let mut targets =
+            statements(&outermost.body).into_iter().filter_map(|stmt| stmt.item.target());
+        if targets.all(|target| Variable::of(target).depth(&inspector) > 0) {
+            outermost.form.parallel = Some(Distribution::Block);
+        }
+    }
+    Nest { body, ..inspector }
 }
 
 /// The statements that are `wanted`, and those that write what they read, and so on.

@@ -28,6 +28,7 @@ mod violation;
 pub use condition::Condition;
 pub use coverage::{Fault, Mismatch};
 pub use facts::Facts;
+pub use inspector::divide_inspector;
 pub use legality::Legality;
 pub use prepare::{Prepared, prepare};
 pub use specialize::specialize;

@@ -95,6 +95,10 @@ pub fn retain_statements(nodes: &mut Vec<Node>, keep: &mut impl FnMut(&mut Stmt)
 }
 
 impl Nest {
+    pub fn has_parallel_loop(&self) -> bool {
+        super::loops(&self.body).iter().any(|found| found.item.form.parallel.is_some())
+    }
+
     /// A polynomial over the source's counters, in terms of the loops around `stmt` now.
     pub fn at_origin(&self, stmt: &Stmt, poly: &Poly) -> Poly {
         let loops = &self.stmts[stmt.id].loops;

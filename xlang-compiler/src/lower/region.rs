@@ -36,7 +36,7 @@ pub struct Region {
 
 /// The regions, each under the id of its first loop. The arrays from `packed` on are buffers of `pack`.
 pub fn regions(nest: &mut Nest, packed: usize, fp: Fp) -> HashMap<LoopId, Region> {
-    if loops(&nest.body).iter().all(|found| found.item.form.parallel.is_none()) {
+    if !nest.has_parallel_loop() {
         return HashMap::new();
     }
     let mut members = Vec::new();

@@ -16,6 +16,7 @@ use crate::lock;
 use crate::request::Request;
 use crate::target::Arch;
 use cases::{Case, Cases};
+pub(super) use choices::may_decline;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use signature::Signature;

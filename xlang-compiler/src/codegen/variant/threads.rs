@@ -2,15 +2,16 @@
 //! function around it, so intrinsics are inlined in it too.
 
 use super::{Printer, buffers, number, scalar};
+use crate::codegen::kernel::may_decline;
 use crate::codegen::{condition, names};
-use crate::ir::{ArrayId, Nest, loops};
+use crate::ir::{ArrayId, Nest};
 use crate::lower::code::{Fork, Layout, Sum};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 /// What comes before anything is written: the size of the pool, and the large buffers of its threads.
 pub fn prepare(nest: &Nest) -> TokenStream {
-    if loops(&nest.body).iter().all(|found| found.item.form.parallel.is_none()) {
+    if !nest.has_parallel_loop() {
         return TokenStream::new();
     }
     let large = nest.per_thread.iter().filter(|&&id| on_stack(nest, id).is_none());
@@ -62,7 +63,13 @@ impl Printer<'_> {
             leave.push(quote!(*#first.add(piece) = #total;));
             after.push(quote!(for #part in #parts { #combine }));
         }
-        let (body, has_sums) = (self.block(&fork.body), !fork.sums.is_empty());
+        let (mut body, has_sums) = (self.block(&fork.body), !fork.sums.is_empty());
+        if may_decline(&body) {
+            let relaxed = quote!(::core::sync::atomic::Ordering::Relaxed);
+            before.push(quote!(let is_declined = &::core::sync::atomic::AtomicBool::new(false);));
+            body = quote!(if !(|| { #body true })() { is_declined.store(true, #relaxed); });
+            after.push(quote!(if is_declined.load(#relaxed) { return false; }));
+        }
         let [first, end] = [fork.first, fork.end].map(|id| names::param(self.nest, id));
         quote! {
             #(#before)*
