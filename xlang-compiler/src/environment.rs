@@ -57,13 +57,12 @@ impl Default for Build {
 
 impl Build {
     /// The build that this process is running.
-    pub fn current() -> Build {
+    pub fn current(features: Features) -> Build {
         static RUSTC: OnceLock<Rustc> = OnceLock::new();
         let rustc = RUSTC.get_or_init(|| {
             Rustc::parse(std::env::args_os().map(|arg| arg.to_string_lossy().into_owned()))
         });
         let asked = std::env::var_os("XLANG_BUILD").unwrap_or_default();
-        let features = Features { std: cfg!(feature = "std"), frozen: cfg!(feature = "frozen") };
         let isas = std::env::var_os("XLANG_BUILD_ISA").unwrap_or_default();
         Build::new(rustc, features, &asked.to_string_lossy()).restrict(&isas.to_string_lossy())
     }
@@ -107,15 +106,17 @@ impl Build {
         let overflow_checks =
             rustc.overflow_checks.or(rustc.debug_assertions).unwrap_or(!rustc.optimised);
         let (only, std) = (Vec::new(), features.std);
-        let rayon = cfg!(feature = "rayon");
+        let rayon = features.rayon;
         Build { mode, arch, only, pointer_width, overflow_checks, std, rayon, sealed, error }
     }
 }
 
+/// The facade crate's features.
 #[derive(Clone, Copy)]
-struct Features {
-    std: bool,
-    frozen: bool,
+pub struct Features {
+    pub std: bool,
+    pub frozen: bool,
+    pub rayon: bool,
 }
 
 /// What rustc was told. Another host, such as an editor, looks like an unoptimised build.
@@ -208,7 +209,7 @@ fn describe_target(target: &str) -> (Arch, u32) {
 mod tests {
     use super::*;
 
-    const DEFAULT: Features = Features { std: true, frozen: false };
+    const DEFAULT: Features = Features { std: true, frozen: false, rayon: false };
     const RELEASE: &str = "rustc --emit=dep-info,metadata,link -C opt-level=3";
     const DEBUG: &str = "rustc --emit=dep-info,link -C debuginfo=2";
 
@@ -239,8 +240,8 @@ mod tests {
 
     #[test]
     fn the_variable_overrides_frozen_but_cannot_supply_std() {
-        let frozen = Features { std: true, frozen: true };
-        let bare = Features { std: false, frozen: false };
+        let frozen = Features { frozen: true, ..DEFAULT };
+        let bare = Features { std: false, ..DEFAULT };
         assert_eq!(build(RELEASE, frozen, "").mode, Mode::Frozen);
         assert_eq!(build(RELEASE, frozen, "variants").mode, Mode::Variants);
         assert_eq!(build(RELEASE, bare, "").mode, Mode::Frozen);

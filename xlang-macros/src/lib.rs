@@ -7,6 +7,13 @@ mod transform;
 use proc_macro::TokenStream;
 use proc_macro2::{Ident, Span};
 use transform::Pending;
+use xlang_compiler::environment::Features;
+
+const FEATURES: Features = Features {
+    std: cfg!(feature = "std"),
+    frozen: cfg!(feature = "frozen"),
+    rayon: cfg!(feature = "rayon"),
+};
 
 fn expand(name: &str, arguments: TokenStream, item: TokenStream) -> TokenStream {
     Pending::new(Ident::new(name, Span::call_site()), arguments.into(), item.into()).expand().into()

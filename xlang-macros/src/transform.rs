@@ -86,7 +86,13 @@ impl Pending {
             Some(path) if !is_module() => {
                 quote!(#path! { (#path) #fetched; #attribute (#arguments) #item })
             }
-            _ => xlang_compiler::expand::expand(attribute, arguments, item, &definitions),
+            _ => xlang_compiler::expand::expand(
+                crate::FEATURES,
+                attribute,
+                arguments,
+                item,
+                &definitions,
+            ),
         }
     }
 }

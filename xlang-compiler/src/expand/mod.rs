@@ -19,7 +19,7 @@ pub use diagnostics::Diagnostics;
 pub use neighbours::Neighbours;
 pub use reading::{Found, Reading, Refusal};
 
-use crate::environment::Build;
+use crate::environment::{Build, Features};
 use crate::frontend::items::Items;
 use crate::schedule::Definitions;
 use proc_macro2::{Ident, TokenStream};
@@ -27,6 +27,7 @@ use quote::{ToTokens, quote};
 
 /// Expands `#[name(arguments)] item`, and with it every other attribute of xlang's on the item.
 pub fn expand(
+    features: Features,
     name: Ident,
     arguments: TokenStream,
     item: TokenStream,
@@ -35,7 +36,7 @@ pub fn expand(
     if crate::record::is_wanted() {
         crate::record::print(&name, &arguments, &item, definitions);
     }
-    expand_for(&Build::current(), name, arguments, item, definitions)
+    expand_for(&Build::current(features), name, arguments, item, definitions)
 }
 
 /// [`expand`], for a given build.
