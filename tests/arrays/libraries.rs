@@ -1,5 +1,4 @@
 //! The arrays of ndarray and nalgebra, against the same loops without their attributes.
-#![forbid(unsafe_code)]
 
 #[macro_use]
 #[path = "../harness/mod.rs"]
@@ -40,8 +39,8 @@ differential! { ndarray_reversed_shared_or_too_small: Mixed;
 differential! { ndarray_lanes_of_any_storage: Tuned;
     [xlang::tune(variants = 2)] fn f<S: Data<Elem = f64>>(a: &ArrayBase<S, Ix2>, x: ArrayView1<f64>, out: &mut Array2<f64>) {
         for (row, mut sums) in a.outer_iter().zip(out.axis_iter_mut(Axis(1))) {
-            sums[0] = row.iter().zip(x.iter()).map(|(a, x)| a * x).sum();
-            sums[1] = a.column(1).iter().fold(row[0], |sum, v| sum + v);
+            let dot: f64 = row.iter().zip(x.iter()).map(|(a, x)| a * x).sum();
+            for k in 0..sums.len() { sums[k] = a.column(k).iter().fold(dot, |sum, v| sum + v); }
         }
     }
     |n| {
@@ -63,14 +62,20 @@ differential! { ndarray_of_three_axes: Tuned;
 differential! { nalgebra_matrices_and_views: Tuned;
     [] fn f(a: DMatrixView<f32, nalgebra::Dyn, nalgebra::Dyn>, x: &DVector<f32>, c: &mut DMatrix<f32>) {
         for i in 0..a.nrows() {
-            for j in 0..a.ncols() { c[(i, 0)] += a[(i, j)] * x[j]; }
-            c[(i, 1)] = a.row(i).iter().sum();
+            for j in 0..a.ncols() { c[(i, j)] += a.row(i).iter().sum::<f32>() * a[(i, j)] * x[j]; }
         }
     }
     |n| {
         let (a, x) = (DMatrix::from_vec(2 * n + 1, 4, data(8 * n + 4, 1)), DVector::from_vec(data(4, 2)));
-        let mut c = DMatrix::from_vec(n + 1, 2, data(2 * n + 2, 3));
+        let mut c = DMatrix::from_vec(n + 1, 4, data(4 * n + 4, 3));
         [0, 1].into_iter().for_each(|gap| f(a.view_with_steps((0, 0), (n + 1, 4), (gap, 0)), &x, &mut c));
         c
     }
+}
+
+differential! { a_shared_array_that_is_reached_in_two_ways: Mixed;
+    [] fn f(a: &mut ndarray::ArcArray2<f64>) {
+        for j in 0..a.ncols() { a[[0, j]] = a.iter().map(|v| v.abs()).sum::<f64>(); }
+    }
+    |n| { let shared = array(1, n, 1).into_shared(); let mut a = shared.clone(); f(&mut a); (a.into_owned().into_raw_vec_and_offset(), shared.len()) }
 }

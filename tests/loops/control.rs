@@ -4,15 +4,13 @@ differential! { range_forms: Tuned;
     [] fn f(n: usize, step: usize, a: &mut [f64]) {
         for i in (0..=n).rev() { a[i] += a[i + 1]; }
         for i in (1..n).step_by(3) { a[i] *= 2.0; }
-        a.reverse();
         for i in (0..n).step_by(step).rev() { a[i] -= i as f64; }
     }
     |n| { let mut a = data(n + 2, 1); f(n, 2, &mut a); a }
 }
 
 differential! { blocks_by_hand: Tuned;
-    [] fn f(n: usize, a: &[f32], b: &mut [f32]) {
-        let block = 5;
+    [] fn f(n: usize, block: usize, a: &[f32], b: &mut [f32]) {
         for i0 in (0..n).step_by(block) {
             for j0 in (0..n).step_by(4) {
                 for i in i0..(i0 + block).min(n) {
@@ -21,7 +19,7 @@ differential! { blocks_by_hand: Tuned;
             }
         }
     }
-    |n| { let mut b = data(n * n, 2); f(n, &data(n * n, 1), &mut b); b }
+    |n| { let mut b = data(n * n, 2); f(n, 5, &data(n * n, 1), &mut b); b }
 }
 
 differential! { signed_counters: Tuned;

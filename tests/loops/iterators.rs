@@ -24,7 +24,7 @@ differential! { rows_by_chunks: Tuned;
     |n| { let mut y = data(9, 3); (outcome(|| f(&data(9 * n + 1, 1), &data(n, 2), &mut y)), y) }
 }
 
-differential! { ragged_chunks: Mixed;
+differential! { ragged_chunks: Tuned;
     [] fn f(a: &mut [f64], x: &[f64], width: usize) {
         for (r, row) in a.chunks_mut(width).enumerate() {
             for (o, v) in row.iter_mut().zip(x) { *o += v * r as f64; }

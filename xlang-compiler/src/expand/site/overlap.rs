@@ -59,7 +59,7 @@ pub fn suspects(sketch: &Sketch, is_unsafe: bool) -> syn::Result<Vec<[PathId; 2]
                 continue;
             }
             let has_rows = sketch.separate_rows(one).or(sketch.separate_rows(other)).is_some();
-            match (sketch.may_overlap(one, other), has_rows) {
+            match (sketch.may_overlap(one, other), has_rows || may_move(sketch, one, other)) {
                 (true, true) => {
                     return obstacle_at(
                         path.span,
@@ -82,4 +82,14 @@ fn parting_picks(sketch: &Sketch, one: PathId, other: PathId) -> Option<[PathId;
     let mut steps = sketch.lineage(one).into_iter().zip(sketch.lineage(other));
     let pair = <[_; 2]>::from(steps.find(|(one, other)| one != other)?);
     pair.iter().all(|&step| matches!(sketch.paths[step].origin, Origin::Pick(..))).then_some(pair)
+}
+
+/// Whether `other` is in an array inside the container that `written` is in. Borrowing that container
+/// for writing may copy what it shares, and so leave a view of the other behind.
+fn may_move(sketch: &Sketch, written: PathId, other: PathId) -> bool {
+    let first = |path| sketch.indexed_steps(path).first().copied();
+    let (Some(written), Some(other)) = (first(written), first(other)) else { return false };
+    let container = sketch.paths[written].origin.parent();
+    written != other
+        && container.is_some_and(|container| sketch.lineage(other).contains(&container))
 }
