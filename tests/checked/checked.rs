@@ -58,3 +58,10 @@ differential! { slices_beside_an_unmapped_page: Tuned;
         y.to_vec()
     })
 }
+
+differential! { sizes_that_are_quotients: Tuned;
+    [xlang::tune(variants = 1)] fn f(w: usize, h: usize, x: &[f32], y: &mut [f32]) {
+        for i in 0..w * h / 3 { y[i] = x[2 * i]; }
+    }
+    |n| { let mut y = data(n, 2); f(n, 3, &data(2 * n, 1), &mut y); y }
+}

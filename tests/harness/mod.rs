@@ -72,7 +72,7 @@ pub fn compare<A: Debug, B: Debug>(
     for size in SIZES {
         let wanted = format!("{:?}", outcome(|| plain(size)));
         let runs = try_each_variant(|| {
-            assert_eq!(format!("{:?}", outcome(|| tuned(size))), wanted, "at size {size}")
+            assert_eq!(format!("{:?}", outcome(|| tuned(size))), wanted, "at size {}", size)
         });
         if expected == Expected::Tuned && Some(&size) == SIZES.last() {
             assert!(!runs.is_empty(), "no kernel was reached");
@@ -84,12 +84,12 @@ pub fn compare<A: Debug, B: Debug>(
                             .iter()
                             .any(|other| other.kernel == run.kernel && other.variant.is_ok())
             };
-            assert!(runs.iter().all(is_tuned), "a nest ran as written: {runs:#?}");
+            assert!(runs.iter().all(is_tuned), "a nest ran as written: {:#?}", runs);
         }
         all.extend(runs);
     }
     let has_variants = all.iter().any(|run| run.variant.is_ok());
-    assert_eq!(has_variants, expected != Expected::AsWritten, "{all:#?}");
+    assert_eq!(has_variants, expected != Expected::AsWritten, "{:#?}", all);
 }
 
 /// The same for code that a macro cannot copy: its own fallback stands for the plain code.

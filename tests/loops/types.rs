@@ -15,6 +15,7 @@ differential! { generic_float: Tuned;
     [] fn f<T: Float>(n: usize, a: &[T], y: &mut [T]) {
         for i in 0..n {
             let mut s = T::zero();
+            if i == 3 { s = num_traits::one(); }
             for j in 0..n { s = s + a[i * n + j].abs().max(T::epsilon()); }
             y[i] = s.sqrt() * T::from(0.5).unwrap() / T::from(i + 1).unwrap();
         }

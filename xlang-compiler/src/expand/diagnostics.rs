@@ -1,5 +1,7 @@
 //! Errors and warnings, gathered so that all are shown at once.
 
+extern crate proc_macro;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Error;
@@ -47,4 +49,9 @@ impl Diagnostics {
     pub(super) fn into_errors(self) -> TokenStream {
         self.errors.into_iter().map(Error::into_compile_error).collect()
     }
+}
+
+/// The line of a span, or 0 outside a macro.
+pub fn line(span: Span) -> u32 {
+    if proc_macro::is_available() { span.unwrap().line() as u32 } else { 0 }
 }

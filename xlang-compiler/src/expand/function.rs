@@ -12,7 +12,7 @@ use crate::frontend::{self, Target};
 use crate::request::Request;
 use crate::schedule::Definitions;
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{format_ident, quote};
 use syn::Error;
 
 const UNPROVED: &str = "its types, containers or layout are not among those that were compiled";
@@ -197,7 +197,7 @@ impl Tuner<'_> {
             return TokenStream::new();
         }
         let entry = |(span, reason): &(Span, String)| {
-            let line = quote_spanned!(*span=> ::core::line!());
+            let line = super::diagnostics::line(*span);
             quote!((#line, #reason))
         };
         let (runtime, function, entries) =

@@ -144,7 +144,7 @@ pub fn emit(
         #[cfg(#target)]
         mod tuned {
             use super::rt;
-            use ::core::prelude::v1::*;
+            use ::core::prelude::rust_2021::*;
 
             #run
 

@@ -115,11 +115,22 @@ impl Reader<'_> {
             None if call.args.is_empty() && is_identity(&path.path) => {
                 match type_arguments(&path.path).next() {
                     Some(ty) => self.constant(call, ty, call.paren_token.span.join()).map(Some),
-                    None => Ok(None),
+                    None => Ok(self.identity(&path.path)),
                 }
             }
             _ => Ok(None),
         }
+    }
+
+    /// `num_traits::zero()`, which is 0 for every primitive type, and `one`. The trait alone could be anyone's.
+    fn identity(&mut self, path: &syn::Path) -> Option<Value> {
+        let root = &path.segments[0].ident;
+        let is_crate = (root == "num" || root == "num_traits")
+            && path.segments.iter().all(|segment| segment.arguments.is_none());
+        let value = TermKind::Whole((last_name(path) == "one").into());
+        is_crate.then(|| {
+            Value::Scalar(Term::new(value, self.sketch.types.with(Clue::Open), root.span()))
+        })
     }
 
     /// `Zero::zero()` and the like, where `ty` is declared for it.

@@ -77,7 +77,7 @@ impl Reader<'_> {
             name if name == "Self" => {
                 self.frame.owner.as_ref().and_then(|owner| type_name(&owner.ty)).unwrap_or(name)
             }
-            name => name,
+            name => self.around.items.alias(&name).and_then(type_name).unwrap_or(name),
         };
         let items = &self.around.items;
         if items.structure(&name).is_none() || !items.methods("drop", Some(&name)).is_empty() {
