@@ -118,9 +118,9 @@ impl Entries {
                     xlang_lock::Winner::Original => Ok(None),
                     xlang_lock::Winner::Variant { schedule, isa, specialized } => {
                         // The rest are for other targets.
-                        let Some(&isa) =
-                            build.arch.isas().iter().find(|known| known.machine().name == isa)
-                        else {
+                        let mut isas =
+                            build.arch.isas().iter().filter(|&&isa| build.compiles_for(isa));
+                        let Some(&isa) = isas.find(|known| known.machine().name == isa) else {
                             continue;
                         };
                         let parsed =

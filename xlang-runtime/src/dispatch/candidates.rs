@@ -61,10 +61,12 @@ impl<'a> Candidates<'a> {
             locked.shape.iter().zip(shape).all(|(&a, &b)| size_class(a) == size_class(b))
                 && self.contains(locked.choice)
         };
+        // Where the choice changes results, it must not depend on which of a bucket's sizes came first.
+        let prefers_exact = self.call.kernel.fp != Fp::Fast || self.call.key.case() != 0;
         let distance = |locked: &&Locked| {
             let cpu =
                 CpuClass::parse(locked.cpu).map(|cpu| CpuClass::current(self.isa).distance(&cpu));
-            (cpu.is_none(), cpu, locked.shape != shape)
+            (cpu.is_none(), cpu, prefers_exact && locked.shape != shape)
         };
         self.call.kernel.locked.iter().filter(applies).min_by_key(distance).map(|won| won.choice)
     }

@@ -49,7 +49,6 @@ impl Key {
     }
 
     /// The key that all sizes share which round up to the same half octaves: 4, 6, 8, 12, 16, 24.
-    #[cfg(feature = "std")]
     pub(crate) fn coarse(self, sizes: &[i64]) -> Key {
         let pack = |packed: u64, size: &i64| {
             packed.rotate_left(CLASS_BITS) ^ half_octave(size.wrapping_sub(1))
@@ -58,7 +57,6 @@ impl Key {
     }
 
     /// Another key for each `salt`, with the same case and conditions.
-    #[cfg(feature = "std")]
     pub(crate) fn salted(self, salt: usize) -> Key {
         Key(self.0 ^ (salt as u64).wrapping_mul(GOLDEN) >> (HASH_AT + 1) << (HASH_AT + 1))
     }
@@ -97,6 +95,16 @@ pub(crate) fn size_class(size: i64) -> u64 {
     if (size as u64) < EXACT { size as u64 } else { bucket }
 }
 
+/// The size that stands for all of its class.
+pub fn typical(size: i64) -> i64 {
+    let least = half_octave(size) as u32 * (1 << 22);
+    match size {
+        _ if (size as u64) < EXACT => size,
+        _ if size & 127 == 0 => f32::from_bits(least) as i64,
+        _ => f32::from_bits(least | 1 << 21) as i64 | 1,
+    }
+}
+
 /// A float's sign, exponent and first digit.
 #[inline(always)]
 fn half_octave(size: i64) -> u64 {
@@ -117,6 +125,18 @@ mod tests {
         assert_ne!(key(1000, 3), key(1500, 3));
         assert_ne!(key(1024, 3), key(1025, 3));
         assert_ne!(key(-1000, 3), key(1000, 3));
+    }
+
+    #[test]
+    fn each_class_has_one_typical_size() {
+        let mut seen = [None; 1 << CLASS_BITS];
+        for size in 0..5000 {
+            assert_eq!(size_class(typical(size)), size_class(size));
+            assert_eq!(
+                *seen[size_class(size) as usize].get_or_insert(typical(size)),
+                typical(size)
+            );
+        }
     }
 
     #[test]

@@ -6,6 +6,7 @@
 mod candidates;
 mod kernel;
 mod key;
+pub(crate) mod start;
 pub(crate) mod table;
 
 pub(crate) use candidates::Candidates;
@@ -13,7 +14,7 @@ pub use kernel::{
     Array, Call, Element, Fp, Invoke, Kernel, Locked, Name, ORIGINAL, Operand, Origin, Usage,
     Variant, ancestor, variant,
 };
-pub use key::Key;
+pub use key::{Key, typical};
 pub use table::{Entry, lookup};
 
 #[cfg(feature = "std")]
@@ -24,12 +25,14 @@ use crate::cpu::Isa;
 /// Without `std` there is no list of kernels to be a part of.
 #[cfg(not(feature = "std"))]
 #[derive(Default)]
-pub struct Link;
+pub struct Link {
+    shapes: core::sync::atomic::AtomicU32,
+}
 
 #[cfg(not(feature = "std"))]
 impl Link {
     pub const fn new() -> Link {
-        Link
+        Link { shapes: core::sync::atomic::AtomicU32::new(0) }
     }
 
     pub fn watch(&self) {}
@@ -57,6 +60,16 @@ pub unsafe fn decide_frozen(call: &Call) -> bool {
     }
     let candidates = Candidates::new(call, Isa::best());
     let locked = candidates.by_lock();
+    #[cfg(feature = "std")]
+    let is_heard = crate::decision::has_listener();
+    #[cfg(not(feature = "std"))]
+    let is_heard = false;
+    if locked.is_none()
+        && !is_heard
+        && let Some(choice) = start::passing(candidates)
+    {
+        return call.run(choice);
+    }
     let choice = locked.unwrap_or_else(|| candidates.by_model().choice);
     call.kernel.find(call.key).0.publish(call.key, choice);
     #[cfg(feature = "std")]

@@ -20,7 +20,6 @@ pub struct Entry {
     /// Calls so far, counted up to `patience`. In an audit, those that the caller's loop won.
     pub(crate) calls: AtomicU16,
     /// The number of calls that make the shape hot.
-    #[cfg(feature = "std")]
     pub(crate) patience: AtomicU16,
     /// The winner's nanoseconds for each cycle that the model gives the plain loop: a positive
     /// `f32` without its last 15 bits.
@@ -37,7 +36,6 @@ impl Entry {
             #[cfg(feature = "std")]
             attempts: AtomicU8::new(0),
             calls: AtomicU16::new(0),
-            #[cfg(feature = "std")]
             patience: AtomicU16::new(0),
             #[cfg(feature = "std")]
             pace: AtomicU16::new(0),

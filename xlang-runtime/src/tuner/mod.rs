@@ -14,7 +14,6 @@ mod race;
 pub(crate) mod registry;
 mod rehearsal;
 mod scratch;
-mod start;
 #[doc(hidden)]
 pub mod tool;
 mod verify;
@@ -23,7 +22,7 @@ pub use fallback::absent;
 pub use registry::Link;
 
 use crate::decision::{Basis, Decision};
-use crate::dispatch::{Call, Candidates, Entry, Kernel, ORIGINAL};
+use crate::dispatch::{Call, Candidates, Entry, Kernel, ORIGINAL, start};
 use crate::settings::{Pin, Settings, Tune};
 use crate::testing;
 use audit::Data;
@@ -161,7 +160,11 @@ struct Shape<'a> {
 impl Shape<'_> {
     fn first_call(&self) -> bool {
         let (entry, key) = (self.entry, self.call.key);
-        let model = start::advice(self.candidates, self.settings.tune);
+        if let Some(choice) = self.passing_choice() {
+            return self.call.run(choice);
+        }
+        let is_provisional = self.settings.tune == Tune::Auto;
+        let model = if is_provisional { start::provisional } else { start::own }(self.candidates);
         let (mut start, mut note) =
             (self.settings.pin.map(|pin| pinned(pin, self.candidates.variants())), None);
         if start.is_none() && self.settings.cache {
@@ -192,6 +195,15 @@ impl Shape<'_> {
             self.settings.announce(&decision);
         }
         self.tune(claim, choice, note.is_none().then_some(&decision))
+    }
+
+    /// A choice that is neither remembered nor announced, where nobody could miss that.
+    fn passing_choice(&self) -> Option<usize> {
+        let Settings { tune, pin, cache, log, .. } = self.settings;
+        let is_plain = tune == Tune::Off && pin.is_none() && !cache;
+        let is_heard = log || crate::decision::has_listener();
+        (is_plain && !is_heard && self.candidates.by_lock().is_none())
+            .then(|| start::passing(self.candidates))?
     }
 
     fn later_call(&self, choice: usize) -> bool {

@@ -16,8 +16,8 @@ pub struct Link {
     listed: AtomicBool,
     /// Whether an entry has changed since all were withheld.
     written: AtomicBool,
-    /// How many new shapes it has met, counted as far as that matters.
-    pub(super) shapes: AtomicU32,
+    /// How many new shapes it has met.
+    pub(crate) shapes: AtomicU32,
     /// How many threads are timing the caller's own loop.
     pub(super) audits: AtomicU32,
 }

@@ -4,7 +4,7 @@ use crate::model::*;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, Mutex};
 use xlang_runtime::decision::Basis;
-use xlang_runtime::dispatch::ORIGINAL;
+use xlang_runtime::dispatch::{Fp, ORIGINAL};
 use xlang_runtime::settings::{self, Tune};
 use xlang_runtime::tuner::warm_up;
 
@@ -222,21 +222,29 @@ fn a_winner_survives_another_warm_up_starting_meanwhile() {
 }
 
 #[test]
-fn in_a_storm_similar_shapes_share_the_model_unless_its_choice_is_final() {
+fn in_a_storm_similar_shapes_share_the_model_but_not_for_good() {
     static EVALUATIONS: AtomicUsize = AtomicUsize::new(0);
-    let evaluations = |tune| {
-        let _turn = alone(tune);
+    // A listener would have to hear of every shape, and none can be taken back.
+    if !is_child() {
+        return drop(log(child(&[]).output()));
+    }
+    let storm = |tune, fp| {
+        settings::set_tune(tune);
         let adder = adder_with(|kernel| {
-            kernel.cost = |choice, _| {
+            kernel.fp = fp;
+            kernel.cost = |choice, parameters| {
                 EVALUATIONS.fetch_add(usize::from(choice == 1), SeqCst);
-                [30.0, 3.0, 4.0, 5.0][choice]
+                [30.0, 3.0, 4.0, if parameters[0] == 110 { 1.0 } else { 5.0 }][choice]
             }
         });
         for (n, conditions) in (0..100).flat_map(|n| (0..20).map(move |bits| (n, bits))) {
             assert_eq!(adder.add(&[0.0; 100][..n], &mut [0.0; 100], conditions), 1);
         }
-        EVALUATIONS.swap(0, SeqCst)
+        (EVALUATIONS.swap(0, SeqCst), adder)
     };
-    assert!(evaluations(Tune::Auto) < 400);
-    assert_eq!(evaluations(Tune::Off), 2000);
+    assert!(storm(Tune::Auto, Fp::Exact).0 < 400);
+    assert_eq!(storm(Tune::Off, Fp::Fast).0, 2000, "here the choice changes results");
+    let (evaluations, adder) = storm(Tune::Off, Fp::Exact);
+    assert!(evaluations < 500);
+    assert_eq!(adder.settle(110).0, 3);
 }

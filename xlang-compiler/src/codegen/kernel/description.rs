@@ -9,6 +9,7 @@ use crate::codegen::{condition, names};
 use crate::environment::{Build, Mode};
 use crate::ir::{ArrayId, ExprKind, Nest, Place, Poly, Storage, Sym, statements};
 use crate::kernel::Kernel;
+use crate::request::Fp;
 use crate::{lock, record};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -37,8 +38,7 @@ pub fn emit(
             signature.sizes.iter().rfold(0u64, |bits, &id| bits << 1 | u64::from(is_fixed(id)));
         quote!(variant(#schedule, Isa::#isa, #case, #conditions, #fixed))
     });
-    let parameters = signature.names(&signature.all);
-    let by_id = signature.names(&Vec::from_iter(nest.params.ids()));
+    let cost = cost(kernel, signature, build);
     let costs = [&kernel.original_cost]
         .into_iter()
         .chain(kernel.variants.iter().map(|variant| &variant.cost));
@@ -68,10 +68,7 @@ pub fn emit(
                 slots: &SLOTS,
                 table: &TABLE,
                 objection,
-                cost: |choice, parameters| match *parameters {
-                    [#(#parameters),*] => rt::estimate::evaluate(FORMULAS[choice], &[#(#by_id),*]),
-                    _ => 0.0,
-                },
+                cost: #cost,
                 fp: Fp::#fp,
                 realtime: #realtime,
                 data_dependent: #data_dependent,
@@ -83,6 +80,23 @@ pub fn emit(
 
         #decide
     }
+}
+
+fn cost(kernel: &Kernel, signature: &Signature, build: &Build) -> TokenStream {
+    let by_id = signature.names(&Vec::from_iter(kernel.nest.params.ids()));
+    let mut cycles = quote!(rt::estimate::evaluate(FORMULAS[choice], &[#(#by_id),*]));
+    // Frozen results are repeatable, whichever of a bucket's sizes comes first.
+    if build.mode == Mode::Frozen && kernel.fp == Fp::Fast {
+        let (sizes, derived) = (signature.names(&signature.sizes), condition::derive(&kernel.nest));
+        cycles = quote!({
+            #(let #sizes = typical(#sizes);)*
+            let mut cycles = 0.0;
+            (|| { #derived cycles = #cycles; true })();
+            cycles
+        });
+    }
+    let parameters = signature.names(&signature.all);
+    quote!(|choice, parameters| if let [#(#parameters),*] = *parameters { #cycles } else { 0.0 })
 }
 
 /// The runtime's enums name their values as the compiler's do.
