@@ -23,6 +23,7 @@ macro_rules! nest {
 mod attributes;
 mod conditions;
 mod directives;
+mod distinct;
 mod rules;
 
 use std::collections::BTreeSet;

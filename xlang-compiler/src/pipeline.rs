@@ -165,7 +165,8 @@ impl Compiler<'_> {
         let copied = copies.map(|(_, copy)| &copy.len * i128::from(copy.ty.bytes())).collect();
         let threaded = self.threaded_inspector.as_ref().filter(|_| nest.has_parallel_loop());
         let inspector = threaded.unwrap_or(&self.inspector);
-        Some(Body { tokens: quote!(#inspector #tokens), size: program.size, copied })
+        let distinct = crate::codegen::distinct::emit(&nest, self.request.heap);
+        Some(Body { tokens: quote!(#inspector #distinct #tokens), size: program.size, copied })
     }
 }
 

@@ -7,6 +7,7 @@ pub mod cpu;
 pub mod decision;
 #[cfg(target_has_atomic = "64")]
 pub mod dispatch;
+pub mod distinct;
 pub mod estimate;
 #[cfg(all(feature = "selection", target_has_atomic = "64"))]
 pub mod selection;

@@ -16,7 +16,7 @@ use xlang_compiler::record;
 const PROFILE: [&str; 4] =
     ["opt-level=3", "lto=false", "debug-assertions=false", "overflow-checks=false"];
 /// Options of the user's that give way to the tool's, and that take a value.
-const OVERRIDDEN: [&str; 3] = ["--profile", "--target-dir", "--message-format"];
+const OVERRIDDEN: [&str; 4] = ["--manifest-path", "--profile", "--target-dir", "--message-format"];
 
 /// What a build leaves for the tool.
 #[derive(Default, Serialize, Deserialize)]
@@ -130,7 +130,8 @@ fn finish(mut command: Command) -> Result<(Built, Ending)> {
         }
     }
     let start = Instant::now();
-    io::copy(&mut stdout, &mut io::stdout())?;
+    // A reader that has seen enough is no reason to stop the workload.
+    io::copy(&mut stdout, &mut io::stdout()).or_else(|_| io::copy(&mut stdout, &mut io::sink()))?;
     let status = child.wait()?;
     built.seconds = start.elapsed().as_secs_f64();
     built.records = records.join().unwrap_or_default();

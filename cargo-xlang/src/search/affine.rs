@@ -29,7 +29,10 @@ pub fn complexity(directives: &[Directive]) -> usize {
 impl Space<'_> {
     /// Those that go on from the user's directives. If these move loops, that is all that moves.
     pub(super) fn families(&self, begun: &[Directive]) -> Vec<Family> {
-        if !begun.iter().all(super::point::is_mark) {
+        if !begun
+            .iter()
+            .all(|one| super::point::is_mark(one) || matches!(one, Directive::Distinct(_)))
+        {
             return vec![vec![begun.to_vec()]];
         }
         let mut families = Vec::new();

@@ -40,6 +40,8 @@ pub struct Space<'a> {
     sized: Setting,
     request: &'a Request,
     values: &'a Values,
+    /// Tests of the data that the calls are known to pass.
+    tests: Vec<Directive>,
 }
 
 /// A legal schedule whose condition holds.
@@ -63,7 +65,12 @@ impl<'a> Space<'a> {
         let all: Shape = given.map(|(id, _)| (id, values.get(id))).collect();
         let [setting, sized] =
             [fixed, &all].map(|shape| Setting::new(prepared, shape, request.fp, isa));
-        Space { setting, sized, request, values }
+        Space { setting, sized, request, values, tests: Vec::new() }
+    }
+
+    /// Adds the schedules that first test that the indices in this array do not collide.
+    pub fn may_test(&mut self, array: &str) {
+        self.tests.push(Directive::Distinct(array.to_owned()));
     }
 
     /// The tree after the directives, legal or not.
@@ -139,7 +146,11 @@ pub fn search(space: &Space, options: &Options, judge: &mut dyn Judge) -> Result
         Search { space, options, judge, random, offered: HashSet::new(), timed: Vec::new() };
     let is_exact = space.request.space.is_exact();
     if !is_exact && starts.iter().all(|start| start.innermost.is_empty()) {
-        let starts: Vec<_> = starts.into_iter().map(|start| start.scheduled.schedule.0).collect();
+        let mut starts: Vec<_> =
+            starts.into_iter().map(|start| start.scheduled.schedule.0).collect();
+        let untested =
+            starts.iter().filter(|start| space.tests.iter().any(|test| !start.contains(test)));
+        starts.extend(untested.map(|start| [&space.tests[..], start].concat()).collect::<Vec<_>>());
         return match options.strategy {
             Strategy::Decoupled => search.decoupled(&starts),
             Strategy::Exhaustive => search.exhaustive(&starts),

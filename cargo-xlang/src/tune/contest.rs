@@ -20,6 +20,8 @@ const FINALISTS: usize = 8;
 const FINAL_ROUNDS: u32 = 9;
 /// The most of a shape's budget that is kept for the final and for verifying.
 const FINAL_SHARE: f64 = 0.4;
+/// For a process that is slow to start.
+const SLACK: Duration = Duration::from_millis(200);
 /// A challenger must be this much faster than what the build has.
 const TIE: f64 = 1.01;
 
@@ -45,9 +47,9 @@ pub fn hold(
     let Some(plain) = verified.with_context(|| format!("{} is wrong", incumbent.version))? else {
         return Ok(None);
     };
-    let (verifying, call) = (verifying.elapsed(), incumbent.timing.nanoseconds);
+    let (verifying, call) = (verifying.elapsed() * 2 + SLACK, incumbent.timing.nanoseconds);
     let round = (TURN * 2 + Duration::from_secs_f64(2e-9 * call)) * FINALISTS as u32;
-    let reserve = (round * FINAL_ROUNDS).min(deadline.left().mul_f64(FINAL_SHARE)) + verifying * 2;
+    let reserve = (round * FINAL_ROUNDS).min(deadline.left().mul_f64(FINAL_SHARE)) + verifying;
     let peak = session.peak(subject, &trials.toolchain, deadline)?;
 
     trials.deadline = deadline.earlier_by(reserve);
@@ -57,7 +59,12 @@ pub fn hold(
         trials.estimator = Estimator::new(subject, &trials.replay, known, call, trials.deadline);
     }
     let Subject { prepared, fixed, request, values, .. } = subject;
-    let space = Space::new(prepared, fixed, session.host.widest(), request, values);
+    let mut space = Space::new(prepared, fixed, session.host.widest(), request, values);
+    subject
+        .indices
+        .iter()
+        .filter(|one| one.repeats == 0)
+        .for_each(|one| space.may_test(&one.array));
     search::search(&space, &session.search_options(), &mut trials)?;
     let is_finished = !trials.deadline.has_passed();
     trials.failures.dedup();
@@ -68,8 +75,7 @@ pub fn hold(
             .map(|why| format!("some candidates for {} failed: {why}", subject.title())),
     );
 
-    let (ranked, plain) =
-        final_round(&trials, &incumbent, plain, deadline.earlier_by(verifying * 2))?;
+    let (ranked, plain) = final_round(&trials, &incumbent, plain, deadline.earlier_by(verifying))?;
     let before = ranked.iter().find(|one| one.version == incumbent.version).unwrap_or(&incumbent);
     let mut winner = before;
     for one in ranked.iter().filter(|one| one.timing.nanoseconds * TIE < before.timing.nanoseconds)

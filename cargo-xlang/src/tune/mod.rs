@@ -4,6 +4,7 @@
 //! (`subject`). Everything after that works on the snapshots: each shape has a `contest`, whose
 //! `trials` go to a `journal`, and whose `outcome` goes to the lock.
 
+mod collisions;
 mod contest;
 mod estimate;
 mod journal;
@@ -185,7 +186,8 @@ impl Session<'_> {
                 function.record.crate_name
             )
         });
-        for note in stand_ins.into_iter().chain(unseen) {
+        let collisions = subject.indices.iter().map(|one| one.note(&subject.title()));
+        for note in stand_ins.into_iter().chain(unseen).chain(collisions) {
             if !notes.contains(&note) {
                 notes.push(note);
             }

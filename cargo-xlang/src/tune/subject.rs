@@ -1,5 +1,6 @@
 //! The shapes that take the time, each with its nest and a snapshot of one call.
 
+use super::collisions::{self, Indices};
 use super::profile::{Calls, Kernel, Profile};
 use crate::project::{Guessed, Nests};
 use crate::target::shape_of;
@@ -28,6 +29,7 @@ pub struct Subject<'a> {
     /// The sizes that candidates have as constants.
     pub fixed: Shape,
     pub values: Values,
+    pub indices: Vec<Indices>,
     pub snapshot: &'a Path,
     /// Of the workload's time.
     pub share: f64,
@@ -81,15 +83,20 @@ impl<'a> Subject<'a> {
             .context(
                 "it is in a doctest, or was compiled with overflow checks or by another xlang",
             )?;
-        let (sizes, snapshot) = calls.snapshot.as_ref().context("its data is over 1 GiB")?;
+        let (sizes, snapshot) = calls
+            .snapshot
+            .as_ref()
+            .context("it takes too little of the time to be saved, or its data is over 1 GiB")?;
         let saved = File::open(snapshot).and_then(|file| Snapshot::read(&mut BufReader::new(file)));
-        let mut arguments = saved.context("its snapshot cannot be read")?.arguments.into_iter();
+        let saved = saved.context("its snapshot cannot be read")?;
+        let mut arguments = saved.arguments.iter().copied();
         let shape = kernel.shape(sizes);
         let values = Values::new(&prepared, |id| match prepared.params[id].source {
             ParamSource::Given => arguments.next().unwrap_or(0) as i64,
             _ => shape.last().map_or(1, |&(_, threads)| threads),
         });
 
+        let indices = collisions::find(&prepared, &values, &saved);
         let mut request = guessed.request().clone();
         request.shapes.retain(|shape| shape.iter().all(|&(id, size)| values.get(id) == size));
         if heap == Heap::Forbidden {
@@ -113,6 +120,7 @@ impl<'a> Subject<'a> {
             shape,
             fixed,
             values,
+            indices,
             snapshot,
             share,
         })

@@ -68,7 +68,12 @@ impl Legality {
                 let copies = instances.iter().enumerate().filter(|(_, c)| c.stmt.id == one.stmt);
                 let row =
                     |copy: &Instances, poly| copy.row(&self.source.at_origin(copy.stmt, poly));
-                let cell = |copy| one.subscripts().iter().map(|poly| row(copy, poly)).collect();
+                let tested = nest
+                    .distinct
+                    .iter()
+                    .filter_map(|run| super::distinct::subscript(&self.source, run, &one.place));
+                let subscripts: Vec<_> = one.subscripts().iter().chain(tested).collect();
+                let cell = |copy| subscripts.iter().map(|&poly| row(copy, poly)).collect();
                 copies.map(|(at, copy)| -> (_, Vec<_>) { (at, cell(copy)) }).collect()
             })
             .collect();

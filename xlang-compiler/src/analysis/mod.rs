@@ -7,6 +7,7 @@ mod clauses;
 mod condition;
 mod coverage;
 mod dependence;
+pub mod distinct;
 mod extremes;
 mod facts;
 mod inspector;

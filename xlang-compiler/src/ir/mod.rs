@@ -5,6 +5,7 @@
 //! substitute a counter, add a constraint), and bounds are derived once, when a tree is lowered.
 
 mod contract;
+mod distinct;
 mod edit;
 mod expr;
 mod form;
@@ -17,6 +18,7 @@ mod tree;
 mod ty;
 
 pub use contract::{approximate_functions, fuse_multiply_adds};
+pub use distinct::Distinct;
 pub use edit::retain_statements;
 pub use expr::{Access, BinaryOp, Expr, ExprKind, Place, UnaryOp};
 pub use form::{Distribution, LoopForm, Prefetch, Tail, Unroll, Vector};

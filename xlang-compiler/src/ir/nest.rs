@@ -24,6 +24,7 @@ pub struct Nest {
     /// The scratch arrays of which each thread has a copy, once storage is assigned.
     pub per_thread: Vec<ArrayId>,
     pub memos: Vec<Memo>,
+    pub distinct: Vec<super::Distinct>,
 }
 
 /// An array of the caller's that each iteration of a source loop fills before it reads it. A schedule

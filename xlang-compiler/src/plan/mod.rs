@@ -87,6 +87,7 @@ impl Planner<'_> {
                     | Directive::Jam(..)
                     | Directive::Memoize(_)
                     | Directive::Ordered(_)
+                    | Directive::Distinct(_)
                     | Directive::Vectorize { .. }
             )
         };
@@ -110,7 +111,9 @@ impl Planner<'_> {
             for regrouped in base
                 .directives
                 .iter()
-                .all(|directive| matches!(directive, Directive::Memoize(_)))
+                .all(|directive| {
+                    matches!(directive, Directive::Memoize(_) | Directive::Distinct(_))
+                })
                 .then(|| regroup::regroupings(&base, self.legality))
                 .unwrap_or_default()
             {

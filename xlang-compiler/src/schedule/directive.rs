@@ -71,6 +71,8 @@ pub enum Directive {
     Fission(LoopName),
     /// Costly values that each iteration of the loop computes again go into tables.
     Memoize(LoopName),
+    /// The variant runs only where the values that the nest reads from this array all differ.
+    Distinct(String),
     Coalesce(LoopName, LoopName),
     /// A vector fills a register with the widest data type under the loop, up to `width` lanes.
     Vectorize {
@@ -121,7 +123,9 @@ impl Directive {
 
     pub(super) fn array(&self) -> Option<&str> {
         match self {
-            Directive::Pack { array, .. } | Directive::Prefetch { array, .. } => Some(array),
+            Directive::Pack { array, .. }
+            | Directive::Prefetch { array, .. }
+            | Directive::Distinct(array) => Some(array),
             _ => None,
         }
     }
@@ -146,6 +150,7 @@ impl Directive {
             rule::rename(&mut rule.replacement, change);
         };
         match self {
+            Distinct(_) => {}
             Rewrite(rule) => in_rule(rule),
             Repeat(rules) => rules.iter_mut().for_each(in_rule),
             Unroll(l, _) | Jam(l, _) | Stripmine(l, ..) | Shift(l, _) | Peel(l, _) => change(l),

@@ -100,6 +100,7 @@ pub fn apply(nest: &mut Nest, directive: &Directive, isa: Isa) -> Result<(), App
         Directive::Vectorize { target, width, tail } => {
             for_each(nest, target, |nest, l| marks::vectorize(nest, l, *width, *tail, isa))
         }
+        Directive::Distinct(array) => distinct(nest, array),
         Directive::Memoize(name) => memoize::memoize(nest, name, isa),
         Directive::Parallel(name, distribution) => {
             for_each(nest, name, |nest, l| marks::parallel(nest, l, *distribution))
@@ -109,4 +110,18 @@ pub fn apply(nest: &mut Nest, directive: &Directive, isa: Isa) -> Result<(), App
             marks::prefetch(nest, array, within, *distance)
         }
     }
+}
+
+fn distinct(nest: &mut Nest, name: &str) -> Applied {
+    let arrays = names::arrays(nest, name)?.into_iter();
+    let found: Vec<_> = arrays.filter_map(|id| crate::analysis::distinct::find(nest, id)).collect();
+    if found.is_empty() {
+        misfit!(
+            "no array is written only through `{name}`, as in `y[{name}[i]]`\n\
+             help: `i` must be a loop whose bounds no other loop changes, and `distinct` must come \
+             before directives that split or move it"
+        );
+    }
+    nest.distinct.extend(found);
+    Ok(())
 }

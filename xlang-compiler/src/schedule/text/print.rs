@@ -60,6 +60,7 @@ impl Display for Directive {
             Directive::Ordered(l) => write!(out, "ordered({l})"),
             Directive::Fuse(a, b) => write!(out, "fuse({a}, {b})"),
             Directive::Fission(l) => write!(out, "fission({l})"),
+            Directive::Distinct(array) => write!(out, "distinct({array})"),
             Directive::Memoize(l) => write!(out, "memoize({l})"),
             Directive::Coalesce(a, b) => write!(out, "coalesce({a}, {b})"),
             Directive::Vectorize { target, width, tail } => {

@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 const MAX_NUMBER: i64 = 1 << 20;
 
 /// Every directive, as an example of its arguments.
-const USAGES: [&str; 23] = [
+const USAGES: [&str; 24] = [
     "unroll(j, 4)",
     "jam(i, 4)",
     "stripmine(i, 32, ii)",
@@ -32,6 +32,7 @@ const USAGES: [&str; 23] = [
     "vectorize(j, width = 4, tail = fold)",
     "ordered(j)",
     "memoize(i)",
+    "distinct(index)",
     "pack(b, i)",
     "prefetch(b, i, 8)",
     "parallel(i, block_cyclic(16))",
@@ -124,6 +125,7 @@ pub fn read_directive(call: &Call, values: &Values) -> syn::Result<Directive> {
             Directive::Vectorize { target: l.loop_name()?, width, tail: tail.unwrap_or_default() }
         }
         ("memoize", [l]) => Directive::Memoize(l.loop_name()?),
+        ("distinct", [array]) => Directive::Distinct(array.array_name()),
         ("pack", [array, l]) => {
             Directive::Pack { array: array.array_name(), before: l.loop_name()? }
         }
