@@ -29,16 +29,32 @@ impl Search<'_> {
             families
                 .extend(self.space.families(start).into_iter().map(|family| (start.len(), family)));
         }
-        let best = self.outer_dimension(&families)?;
-        self.inner_dimensions(best)?;
-        let mut climbed: Vec<Vec<Directive>> = Vec::new();
-        while climbed.len() < CLIMBS
-            && let Some((time, from)) =
-                self.timed.iter().find(|(_, one)| !climbed.contains(&one.point.structure))
-            && *time <= CONTENDER * self.timed[0].0
-        {
-            let top = self.climb((*time, from.clone()))?;
-            climbed.push(top.point.structure);
+        let (outermost, mut opened, mut climbed) =
+            (self.outer_dimension(&families), Vec::new(), Vec::new());
+        // The first round has the model's favourites. The others are for a budget that is left over.
+        for round in 0..outermost.len().div_ceil(STRUCTURES).max(1) {
+            self.offer(
+                outermost.iter().skip(round * STRUCTURES).map(|(_, one)| one.clone()),
+                STRUCTURES,
+            )?;
+            let place = |(_, timed): &(f64, Candidate)| {
+                outermost.iter().position(|(_, one)| one.schedule == timed.schedule)
+            };
+            let mut best: Vec<_> = self.timed.iter().filter_map(place).take(FAMILIES).collect();
+            best.retain(|at| !opened.contains(at));
+            self.inner_dimensions(best.iter().map(|&at| outermost[at].0).collect())?;
+            opened.extend(best);
+            for _ in 0..CLIMBS {
+                let is_new = |(_, one): &&(f64, Candidate)| !climbed.contains(&one.point.structure);
+                let from = self
+                    .timed
+                    .iter()
+                    .find(is_new)
+                    .filter(|(time, _)| *time <= CONTENDER * self.timed[0].0);
+                let Some(from) = from.cloned() else { break };
+                climbed.push(from.1.point.structure.clone());
+                climbed.push(self.climb(from)?.point.structure);
+            }
         }
         Ok(())
     }
@@ -62,23 +78,18 @@ impl Search<'_> {
         is_wanted.then(|| self.space.complete(structure, kept, 1).pop())?
     }
 
-    /// Gives the families that turn out best.
+    /// Each family with its simplest legal member, the most promising first.
     fn outer_dimension<'f>(
         &mut self,
         families: &'f [(usize, Family)],
-    ) -> Result<Vec<&'f (usize, Family)>> {
+    ) -> Vec<(&'f (usize, Family), Candidate)> {
         let complete = |family: &'f (usize, Family)| {
             Some((family, family.1.iter().find_map(|member| self.represent(member, family.0))?))
         };
         let mut found: Vec<_> = families.iter().filter_map(complete).collect();
         self.prune_structures(&mut found);
         found.retain(|(_, one)| self.owns(one));
-        let found = self.rank(found, |(_, one)| one.cycles);
-        self.offer(found.iter().map(|(_, one)| one.clone()), STRUCTURES)?;
-        let family_of = |(_, timed): &(f64, Candidate)| {
-            found.iter().find(|(_, one)| one.schedule == timed.schedule).map(|(family, _)| *family)
-        };
-        Ok(self.timed.iter().filter_map(family_of).take(FAMILIES).collect())
+        self.rank(found, |(_, one)| one.cycles)
     }
 
     fn inner_dimensions(&mut self, families: Vec<&(usize, Family)>) -> Result<()> {

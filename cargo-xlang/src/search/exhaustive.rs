@@ -92,10 +92,11 @@ impl Search<'_> {
         let mut bare = completed.clone();
         band.iter().for_each(|&at| bare.loops[at].form = bare.loops[at].given.clone());
         let tails = |&at: &usize| bare.loops[at].tails().into_iter().map(move |tail| (at, tail));
-        let vectorised =
-            band.iter().flat_map(tails).filter_map(|(at, tail)| bare.with_lanes(at, tail));
-        let legal =
-            vectorised.chain([bare.clone()]).filter(|one| self.space.is_legal(&one.schedule().0));
+        let vectorised = band
+            .iter()
+            .flat_map(tails)
+            .filter_map(|(at, tail)| bare.with_lanes(self.space, at, tail));
+        let legal: Vec<_> = vectorised.chain([bare.clone()]).collect();
         let grid = |base: Point| {
             let axis = |&at: &usize| {
                 let mut one = base.loops[at].clone();
@@ -107,6 +108,6 @@ impl Search<'_> {
             };
             Grid { axes: band.iter().map(axis).collect(), start: self.random.u32(..).into(), base }
         };
-        legal.map(grid).collect()
+        legal.into_iter().map(grid).collect()
     }
 }

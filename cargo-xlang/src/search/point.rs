@@ -6,8 +6,7 @@ use xlang_compiler::ir::{
     ArrayId, Located, Loop, LoopForm, LoopId, Nest, Node, Prefetch, Storage, Tail, Unroll, Vector,
     find_loop, loops, statements,
 };
-use xlang_compiler::lower::usable_lanes;
-use xlang_compiler::schedule::{Directive, LoopName, Schedule, max_trips};
+use xlang_compiler::schedule::{Directive, LoopName, Schedule, max_trips, widest_type};
 
 pub const TAILS: [Tail; 4] = [Tail::Mask, Tail::Fold, Tail::Split, Tail::Scalar];
 const MOST_FACTOR: u32 = 16;
@@ -45,7 +44,7 @@ pub struct Marked {
     pub is_constant: bool,
     pub is_innermost: bool,
     /// How often its busiest statement runs.
-    runs: f64,
+    pub runs: f64,
     /// Accesses and operations directly in its body.
     pub size: u32,
     /// The arrays that it only reads.
@@ -53,8 +52,11 @@ pub struct Marked {
 }
 
 pub fn is_mark(directive: &Directive) -> bool {
-    use Directive::{Jam, Pack, Prefetch, Unroll, Vectorize};
-    matches!(directive, Jam(..) | Unroll(..) | Vectorize { .. } | Pack { .. } | Prefetch { .. })
+    use Directive::{Jam, Ordered, Pack, Prefetch, Unroll, Vectorize};
+    matches!(
+        directive,
+        Jam(..) | Ordered(_) | Unroll(..) | Vectorize { .. } | Pack { .. } | Prefetch { .. }
+    )
 }
 
 impl Point {
@@ -92,6 +94,9 @@ impl Point {
                     (name.clone(), (vector.lanes < *lanes).then_some(vector.lanes));
                 directives.push(Directive::Vectorize { target, width, tail: vector.tail });
             }
+            if form.ordered && !given.ordered && form.vector.is_some() {
+                directives.push(Directive::Ordered(name.clone()));
+            }
             if form.jam != given.jam {
                 directives.push(Directive::Jam(name.clone(), form.jam / given.jam));
             }
@@ -115,8 +120,9 @@ impl Point {
         point
     }
 
-    /// With the lanes along another loop, and none around it or in it. `None` if the user put them.
-    pub fn with_lanes(&self, at: usize, tail: Tail) -> Option<Point> {
+    /// With the lanes along another loop, and none around it or in it. `None` if that is illegal, or
+    /// if the user put them.
+    pub(super) fn with_lanes(&self, space: &Space, at: usize, tail: Tail) -> Option<Point> {
         let mut point = self.clone();
         for (other, one) in point.loops.iter_mut().enumerate() {
             if other == at || one.around.contains(&at) || self.loops[at].around.contains(&other) {
@@ -124,9 +130,11 @@ impl Point {
                 one.form.vector = None;
             }
         }
-        let target = &mut point.loops[at];
-        target.form.vector = Some(Vector { lanes: target.lanes, tail });
-        (target.lanes > 1).then_some(point)
+        point.loops[at].form.vector = Some(Vector { lanes: self.loops[at].lanes, tail });
+        point.loops[at].form.ordered = false;
+        let in_turn = point.with(at, |form| form.ordered = true);
+        let is_legal = |one: &Point| self.loops[at].lanes > 1 && space.is_legal(&one.schedule().0);
+        [point, in_turn].into_iter().find(is_legal)
     }
 
     /// Those that differ in one choice, or that trade rows of a register tile for columns.
@@ -157,7 +165,7 @@ impl Point {
                         tails.chain([half]).map(|new| self.with(at, |form| form.vector = new)),
                     );
                 }
-                None => found.extend(self.with_lanes(at, Tail::Mask)),
+                None => found.extend(self.with_lanes(space, at, Tail::Mask)),
             }
             for &array in &one.reads {
                 found.extend(self.toggle_pack(at, array));
@@ -225,7 +233,7 @@ impl Marked {
             form: target.form.clone(),
             given: target.form.clone(),
             around: Vec::new(),
-            lanes: usable_lanes(tree, target, space.setting.isa, space.request.fp),
+            lanes: space.setting.isa.lanes(widest_type(&target.body)),
             trips: trips.iter().map(|each| each[depth]).fold(1.0, f64::max),
             is_constant: max_trips(target).is_some(),
             is_innermost: target.body.iter().all(|node| matches!(node, Node::Stmt(_))),

@@ -9,6 +9,7 @@ use super::affine::complexity;
 use super::point::{Marked, Point};
 use super::{Candidate, Search};
 use xlang_compiler::ir::Unroll;
+use xlang_compiler::schedule::Directive;
 
 /// A structure that the model puts at this many times the best is left out.
 const FAR_BEHIND: f32 = 2.0;
@@ -23,7 +24,14 @@ impl Search<'_> {
         let known = items.iter().map(|(_, one)| one).chain(self.timed.iter().map(|(_, one)| one));
         let is_plain = |one: &Candidate| complexity(&one.point.structure) == 0;
         let best = known.filter(|one| is_plain(one)).map(|one| one.cycles).fold(f32::MAX, f32::min);
-        let margin = |one: &Candidate| if is_plain(one) { FAR_BEHIND } else { WORTH_COMPLEXITY };
+        // Where no plain structure has lanes, the model knows too little to rule a wavefront out.
+        let is_serial = self.timed.first().is_some_and(|(_, best)| !has_heavy_lanes(&best.point));
+        let margin = |one: &Candidate| match is_plain(one)
+            || is_serial && is_wavefront(&one.point.structure)
+        {
+            true => FAR_BEHIND,
+            false => WORTH_COMPLEXITY,
+        };
         items.retain(|(_, one)| !self.options.prunes || one.cycles / margin(one) <= best);
     }
 
@@ -37,8 +45,9 @@ impl Search<'_> {
             product(|one| one.form.jam) <= registers
                 && copies.saturating_mul(inner.size) <= MOST_UNROLLED
         };
-        let has_lanes = |point: &Point| point.loops.iter().any(|one| one.form.vector.is_some());
-        let is_vectorisable = self.timed.first().is_some_and(|(_, best)| has_lanes(&best.point));
+
+        let is_vectorisable =
+            self.timed.first().is_some_and(|(_, best)| has_heavy_lanes(&best.point));
         let splits_evenly = |one: &Marked| {
             one.form == one.given
                 || is_even(one, one.units(), one.form.jam)
@@ -46,8 +55,29 @@ impl Search<'_> {
         };
         !self.options.prunes
             || point.loops.iter().all(|one| fits(one) && splits_evenly(one))
-                && (has_lanes(point) || !is_vectorisable)
+                && (has_heavy_lanes(point) || !is_vectorisable)
     }
+}
+
+/// Whether the statements that run most have lanes.
+fn has_heavy_lanes(point: &Point) -> bool {
+    let most = point.loops.iter().map(|one| one.runs).fold(0.0, f64::max);
+    let mut heaviest = point.loops.iter().filter(|one| one.is_innermost && 2.0 * one.runs > most);
+    heaviest.all(|one| {
+        one.form.vector.is_some()
+            || one.around.iter().any(|&at| point.loops[at].form.vector.is_some())
+    })
+}
+
+/// Whether a skewed loop is moved out of the one that it is skewed by, and nothing runs backwards.
+fn is_wavefront(structure: &[Directive]) -> bool {
+    let moves_out = |pair: &[Directive]| match pair {
+        [Directive::Skew { target, outer, .. }, Directive::Order(order)] => {
+            order.iter().find(|&name| name == target || name == outer) == Some(target)
+        }
+        _ => false,
+    };
+    complexity(structure) == 1 && structure.windows(2).any(moves_out)
 }
 
 fn unrolled(one: &Marked) -> u32 {
