@@ -163,6 +163,20 @@ impl Expr {
         }
     }
 
+    /// The one element that it reads, if it is that read, or a product of that and a fixed number.
+    pub fn scaled_element(&self) -> Option<&Access> {
+        match &self.kind {
+            ExprKind::Read(Place::Element(access)) => Some(access),
+            ExprKind::Binary(BinaryOp::Mul, factors) => match factors.each_ref().map(|it| &it.kind)
+            {
+                [ExprKind::Const(_) | ExprKind::Input(_), _] => factors[1].scaled_element(),
+                [_, ExprKind::Const(_) | ExprKind::Input(_)] => factors[0].scaled_element(),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// Visits every subexpression, operands first.
     pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Expr)) {
         for operand in self.operands() {

@@ -126,7 +126,8 @@ impl<'a> Lowerer<'a> {
             }
         }
         lower(self);
-        for cell in self.cells.split_off(outer).into_iter().filter(|cell| cell.is_written) {
+        for mut cell in self.cells.split_off(outer).into_iter().filter(|cell| cell.is_written) {
+            self.order_for_stores(cell.access, &mut cell.regs, |(_, slot, _)| slot);
             for (_, slot, reg) in &cell.regs {
                 let guard = self.guard(&cell.guard, slot);
                 let mask = self.condition(guard, slot, self.code.kind(*reg).lanes);

@@ -174,6 +174,21 @@ impl Lowerer<'_> {
         Memory { array, lanes, mask }
     }
 
+    /// Stores across rows are transposed together only if those of one vector follow each other.
+    pub(super) fn order_for_stores<T>(
+        &self,
+        access: &Access,
+        items: &mut [T],
+        slot: fn(&T) -> &Slot,
+    ) {
+        if let Some(axis) = self.tile.vector_axis()
+            && access.index.slope(self.tile.axes[axis].id).is_none_or(|slope| slope.abs() > 1)
+            && self.tile.slots.iter().all(|slot| slot.parts == 1)
+        {
+            items.sort_by_key(|item| slot(item).copies[0][axis]);
+        }
+    }
+
     /// Whether a partial vector is better moved in plain pieces than under a mask.
     fn prefers_pieces(&self, access: &Access, count: u32) -> bool {
         let array = &self.nest.arrays[access.array];

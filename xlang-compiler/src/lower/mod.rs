@@ -111,10 +111,16 @@ impl<'a> Lowerer<'a> {
         if self.code.size() > MAX_REGISTERS {
             self.failure = Some(Unsupported::TooLarge);
         }
-        for node in nodes {
+        let stmts: Option<Vec<_>> = nodes
+            .iter()
+            .map(|node| if let Node::Stmt(stmt) = node { Some(stmt) } else { None })
+            .collect();
+        let together = stmts.filter(|stmts| self.failure.is_none() && self.runs_by_slot(stmts));
+        together.iter().for_each(|stmts| self.statements(stmts));
+        for node in nodes.iter().filter(|_| together.is_none()) {
             match node {
                 _ if self.failure.is_some() => return,
-                Node::Stmt(stmt) => self.statement(stmt),
+                Node::Stmt(stmt) => self.statements(&[stmt]),
                 Node::Loop(inner) if inner.form.is_threaded() => self.lower_region(inner),
                 Node::Loop(inner) => self.lower_loop(inner),
             }

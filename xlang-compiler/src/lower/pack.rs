@@ -36,6 +36,8 @@ struct Dimension {
 #[derive(PartialEq)]
 struct Region {
     access: Access,
+    /// The read, with any fixed factors: the copy applies those once.
+    value: Expr,
     /// The loops of the copy, outermost first.
     loops: Vec<(LoopId, LoopForm)>,
     domain: Vec<Poly>,
@@ -61,31 +63,26 @@ impl Packer<'_> {
     /// A read that has no buffer of a known size, such as a gather, stays as it is.
     fn pack(&mut self, array: ArrayId, target: &mut Loop, before: &mut Vec<Node>) {
         let mut packed: Vec<(Region, Access)> = Vec::new();
-        let mut replacements: Vec<Vec<(Access, Access)>> = Vec::new();
+        let mut replacements: Vec<Vec<(Expr, Access)>> = Vec::new();
         for stmt in statements(&target.body) {
             let inner: Vec<_> = [&*target].into_iter().chain(stmt.loops).collect();
-            let mut own = Vec::new();
-            let mut reads: Vec<_> = (stmt.item.reads().into_iter())
-                .filter_map(
-                    |place| if let Place::Element(access) = place { Some(access) } else { None },
-                )
-                .filter(|access| access.array == array)
-                .collect();
+            let (mut own, mut reads) = (Vec::new(), Vec::new());
+            stmt.item.exprs().for_each(|expr| scaled_reads(expr, array, &mut reads));
             // Beside vectors of the array, its scalars are read where they are.
             let vector = inner.iter().find(|around| around.form.lanes() > 1);
             let has_lanes =
-                |access: &&Access| vector.is_some_and(|around| mentions(access, around.id));
+                |read: &(_, &Access)| vector.is_some_and(|around| mentions(read.1, around.id));
             if reads.iter().any(has_lanes) {
                 reads.retain(has_lanes);
             }
-            for access in reads {
-                let Some(region) = region(access, stmt.item, &inner) else { continue };
+            for (value, access) in reads {
+                let Some(region) = region(value, access, stmt.item, &inner) else { continue };
                 if let Some((_, buffered)) = packed.iter().find(|(other, _)| *other == region) {
-                    own.push((access.clone(), buffered.clone()));
+                    own.push((value.clone(), buffered.clone()));
                 } else if let Some(dimensions) = self.dimensions(&region) {
                     let buffered = self.buffer(access, &dimensions);
                     before.push(self.copy(&region, &buffered, stmt.item));
-                    own.push((access.clone(), buffered.clone()));
+                    own.push((value.clone(), buffered.clone()));
                     packed.push((region, buffered));
                 }
             }
@@ -95,14 +92,7 @@ impl Packer<'_> {
         for node in &mut target.body {
             node.for_each_stmt_mut(&mut |stmt| {
                 let own = replacements.next().unwrap_or_default();
-                let mut redirect = |expr: &mut Expr| {
-                    if let ExprKind::Read(Place::Element(access)) = &mut expr.kind
-                        && let Some((_, buffered)) = own.iter().find(|(source, _)| source == access)
-                    {
-                        *access = buffered.clone();
-                    }
-                };
-                stmt.exprs_mut().for_each(|expr| expr.rewrite(&mut redirect));
+                stmt.exprs_mut().for_each(|expr| redirect(expr, &own));
             });
         }
     }
@@ -159,8 +149,7 @@ impl Packer<'_> {
 
     fn copy(&mut self, region: &Region, buffered: &Access, reader: &Stmt) -> Node {
         let ty = self.nest.arrays[buffered.array].ty;
-        let value = Expr::read(ty, Place::Element(region.access.clone()));
-        let effect = Effect::Assign(Place::Element(buffered.clone()), value);
+        let effect = Effect::Assign(Place::Element(buffered.clone()), region.value.clone());
         let stmt = Stmt {
             id: reader.id,
             domain: region.domain.clone(),
@@ -212,8 +201,22 @@ impl Packer<'_> {
     }
 }
 
+fn scaled_reads<'a>(expr: &'a Expr, array: ArrayId, found: &mut Vec<(&'a Expr, &'a Access)>) {
+    match expr.scaled_element() {
+        Some(access) => found.extend((access.array == array).then_some((expr, access))),
+        None => expr.operands().iter().for_each(|operand| scaled_reads(operand, array, found)),
+    }
+}
+
+fn redirect(expr: &mut Expr, buffered: &[(Expr, Access)]) {
+    match buffered.iter().find(|(value, _)| value == expr) {
+        Some((_, access)) => expr.kind = ExprKind::Read(Place::Element(access.clone())),
+        None => expr.operands_mut().iter_mut().for_each(|operand| redirect(operand, buffered)),
+    }
+}
+
 /// The loops that the read depends on, with those that bound them, and the domain without the others.
-fn region(access: &Access, stmt: &Stmt, inner: &[&Loop]) -> Option<Region> {
+fn region(value: &Expr, access: &Access, stmt: &Stmt, inner: &[&Loop]) -> Option<Region> {
     if depends_on_data(access)
         || stmt.domain.iter().any(|constraint| locals_in(constraint).next().is_some())
     {
@@ -233,7 +236,7 @@ fn region(access: &Access, stmt: &Stmt, inner: &[&Loop]) -> Option<Region> {
             None => loops.insert(0, (id, candidate.form.clone())),
         }
     }
-    Some(Region { access: access.clone(), loops, domain })
+    Some(Region { access: access.clone(), value: value.clone(), loops, domain })
 }
 
 /// A lower bound of `id` in terms of the loops that `may_use` allows, and how many values from there

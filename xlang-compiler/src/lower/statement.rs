@@ -1,4 +1,4 @@
-//! Lowers one statement for each slot of the tile.
+//! Lowers statements for each slot of the tile.
 
 use super::Lowerer;
 use super::code::{Inst, Kind, LANE, Op, Reg};
@@ -6,7 +6,9 @@ use super::guards::Guard;
 use super::locals::locals_in;
 use super::memory::{depends_on_data, mentions};
 use super::tile::{Copy, Slot};
-use crate::ir::{Access, BinaryOp, Effect, Expr, ExprKind, Place, Poly, Stmt, Ty, UnaryOp};
+use crate::ir::{
+    Access, ArrayId, BinaryOp, Effect, Expr, ExprKind, Place, Poly, Stmt, Ty, UnaryOp,
+};
 use std::rc::Rc;
 
 /// A statement, as it is lowered for one slot after another.
@@ -18,6 +20,8 @@ struct Run<'a> {
     regions: Vec<(&'a Access, Rc<Vec<Poly>>)>,
     /// Reads that earlier slots made, by the copies that they depend on. It saves compile time alone.
     reads: Vec<(&'a Access, Vec<u32>, Reg)>,
+    /// The arrays that may change from one slot to the next.
+    written: Vec<ArrayId>,
     /// The value of `when` in this slot.
     condition: Option<Reg>,
     /// What a read of the target gives, where lanes accumulate apart.
@@ -25,39 +29,76 @@ struct Run<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn statement(&mut self, stmt: &'a Stmt) {
+    /// Runs all the statements for one slot, then for the next.
+    pub(super) fn statements(&mut self, stmts: &[&'a Stmt]) {
+        let element = |stmt: &'a Stmt| match stmt.target() {
+            Some(Place::Element(access)) => Some(access),
+            _ => None,
+        };
+        let written: Vec<_> = stmts.iter().filter_map(|stmt| element(stmt)).collect();
+        let mut runs: Vec<_> = stmts.iter().filter_map(|stmt| self.start(stmt, &written)).collect();
+        let mut slots = self.tile.slots.clone();
+        if let Some(access) = written.iter().find(|access| self.cell(access).is_none()) {
+            self.order_for_stores(access, &mut slots, |slot| slot);
+        }
+        for slot in &slots {
+            runs.iter_mut().for_each(|run| self.run(run, slot));
+        }
+    }
+
+    /// `None` if the statement runs nowhere in the tile.
+    fn start(&mut self, stmt: &'a Stmt, written: &[&Access]) -> Option<Run<'a>> {
         let pending = self.pending(&stmt.domain);
         if pending.iter().any(|c| self.lowest(&-c).is_some_and(|low| self.code.proves(&(low - 1))))
         {
-            return;
+            return None;
         }
-        let mut run = Run {
+        Some(Run {
             stmt,
             pending,
             regions: Vec::new(),
             reads: Vec::new(),
+            written: written.iter().map(|access| access.array).collect(),
             condition: None,
             accumulator: None,
-        };
-        for slot in &self.tile.clone().slots {
-            (run.condition, run.accumulator) = (None, None);
-            if let Some(when) = &stmt.when {
-                let lanes = if self.is_uniform(when, slot) { 1 } else { self.tile.lanes };
-                let condition = self.eval(when, &mut run, slot, lanes);
-                run.condition = Some(self.code.snapshot(condition));
-            }
-            match &stmt.effect {
-                Effect::Assign(place, value) => self.assign(place, value, &mut run, slot),
-                Effect::RequireData(claim) => {
-                    let guard = self.guard_of(&run.pending, run.condition, slot);
-                    self.branch(guard, &mut run, |this, run| {
-                        let holds = this.eval(claim, run, slot, 1);
-                        this.code.push(Inst::If(holds, Vec::new(), vec![Inst::Decline]));
-                    });
-                }
-                Effect::Require(_) => {}
-            }
+        })
+    }
+
+    fn run(&mut self, run: &mut Run<'a>, slot: &Slot) {
+        (run.condition, run.accumulator) = (None, None);
+        let stmt = run.stmt;
+        if let Some(when) = &stmt.when {
+            let lanes = if self.is_uniform(when, slot) { 1 } else { self.tile.lanes };
+            let condition = self.eval(when, run, slot, lanes);
+            run.condition = Some(self.code.snapshot(condition));
         }
+        match &stmt.effect {
+            Effect::Assign(place, value) => self.assign(place, value, run, slot),
+            Effect::RequireData(claim) => {
+                let guard = self.guard_of(&run.pending, run.condition, slot);
+                self.branch(guard, run, |this, run| {
+                    let holds = this.eval(claim, run, slot, 1);
+                    this.code.push(Inst::If(holds, Vec::new(), vec![Inst::Decline]));
+                });
+            }
+            Effect::Require(_) => {}
+        }
+    }
+
+    /// Whether an innermost body should be done with each slot before it starts the next, so that
+    /// its locals take one register each. No dependence runs from a later slot to an earlier one,
+    /// but a folded slot runs late.
+    pub(super) fn runs_by_slot(&self, stmts: &[&Stmt]) -> bool {
+        let is_own = |stmt: &&Stmt| matches!(stmt.target(), Some(Place::Local(id)) if self.locals[*id].home.len() == self.tile.axes.len());
+        let Some((last, earlier)) = stmts.split_last() else { return false };
+        let is_target = |place: &&Place| match (place, last.target()) {
+            (Place::Element(read), Some(Place::Element(target))) => read.array == target.array,
+            (place, target) => Some(*place) == target,
+        };
+        let only_prepares = |stmt: &&Stmt| is_own(stmt) && !stmt.reads().iter().any(is_target);
+        earlier.iter().any(is_own)
+            && (self.tile.slots.iter().all(|slot| slot.parts == 1)
+                || earlier.iter().all(only_prepares))
     }
 
     fn is_uniform(&self, expr: &Expr, slot: &Slot) -> bool {
@@ -335,7 +376,7 @@ impl<'a> Lowerer<'a> {
             let mask = self.active(run, slot, lanes);
             return self.load(access, slot, kind, mask);
         }
-        let is_stable = !matches!(run.stmt.target(), Some(Place::Element(target)) if target.array == access.array);
+        let is_stable = !run.written.contains(&access.array);
         let key = self.copies_that_matter(access, &slot.copies);
         if let Some((.., reg)) = run
             .reads

@@ -84,6 +84,8 @@ pub struct Work {
     pub scalar: f32,
     /// Instructions.
     pub count: f32,
+    /// The array whose elements it only scales. A packed copy has that done already.
+    pub scales: Option<ArrayId>,
 }
 
 impl Band {
@@ -221,7 +223,7 @@ impl<'a> Reader<'a> {
         }
         if stmt.when.is_some() {
             self.band.is_irregular = true;
-            self.charge(within, varies, (0.5, 0.0));
+            self.charge(within, varies, None, (0.5, 0.0));
         }
     }
 
@@ -285,18 +287,26 @@ impl<'a> Reader<'a> {
         self.band.is_irregular |=
             is_innermost && (!expr.ty.is_float() || matches!(expr.kind, ExprKind::Cast(_)));
         if is_new {
-            self.charge(within, varies, price(expr));
+            self.charge(within, varies, expr.scaled_element().map(|at| at.array), price(expr));
         }
         varies
     }
 
-    fn charge(&mut self, within: Loops, varies: Loops, (vector, scalar): (f32, f32)) {
+    fn charge(
+        &mut self,
+        within: Loops,
+        varies: Loops,
+        scales: Option<ArrayId>,
+        (vector, scalar): (f32, f32),
+    ) {
         let work = &mut self.band.work;
         let at = work
             .iter()
-            .position(|other| (other.within, other.varies) == (within, varies))
+            .position(|other| {
+                (other.within, other.varies, other.scales) == (within, varies, scales)
+            })
             .unwrap_or_else(|| {
-                work.push(Work { within, varies, vector: 0.0, scalar: 0.0, count: 0.0 });
+                work.push(Work { within, varies, vector: 0.0, scalar: 0.0, count: 0.0, scales });
                 work.len() - 1
             });
         work[at].vector += vector;

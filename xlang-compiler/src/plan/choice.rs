@@ -67,6 +67,21 @@ impl Choice {
             && self.vector.is_none_or(|at| has(reference.varies, at))
     }
 
+    /// Whether each block of the vector loop packs its own panel, which no other block would use.
+    pub fn packs_panels(&self, band: &Band, first_free: usize) -> bool {
+        let Some(vector) = self
+            .vector
+            .filter(|&at| self.blocking.is_none() && band.loops[at].form.vector.is_none())
+        else {
+            return false;
+        };
+        let outside = || self.order[first_free..].iter().take_while(|&&at| at != vector);
+        let mut packed = band.references.iter().filter(|reference| self.is_packed(reference));
+        !self.packs.is_empty()
+            && band.loops[vector].extent.limit().is_none_or(|trips| trips > 4 * self.block(vector))
+            && packed.all(|reference| outside().all(|&at| has(reference.varies, at)))
+    }
+
     /// Whether they differ only in where they put loops that run one block.
     pub fn is_same_code(&self, other: &Choice, band: &Band) -> bool {
         let repeats = |&&at: &&usize| {
@@ -104,6 +119,10 @@ impl Choice {
             order = [&order[..first_free], &blocks, &inner].concat();
         }
         draft.order(&order)?;
+        if let Some(vector) = self.vector.filter(|_| self.packs_panels(band, first_free)) {
+            ids[vector] = draft.stripmine(ids[vector], self.block(vector), "in")?;
+            pack_before = Some(ids[vector]);
+        }
         for &at in &self.order {
             let (name, given) = (draft.name(ids[at]), &band.loops[at].form);
             if self.vector == Some(at) && given.vector.is_none() {

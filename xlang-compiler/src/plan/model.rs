@@ -3,7 +3,7 @@
 //! A core is as slow as its busiest resource: loads, stores, arithmetic, the front end, a chain of
 //! latencies, or a cache. The model has only to find good candidates. Measurement picks the winner.
 
-use super::band::{Band, Loops, Reference, Stride, has};
+use super::band::{Band, Loops, Reference, Stride, Work, has};
 use super::choice::Choice;
 use super::number::{Number, Sizes};
 use super::traffic;
@@ -92,9 +92,12 @@ pub fn registers(band: &Band, choice: &Choice) -> u32 {
     let tile = |varies: Loops| {
         (0..band.depth()).filter(|&at| has(varies, at)).map(|at| choice.jams[at]).product::<u32>()
     };
+    let is_one_block = |at: usize| band.loops[at].extent.constant() <= Some(choice.block(at));
     let copies = |varies: Loops| match (choice.vector, folded_parts(band, choice)) {
         (Some(vector), Some(parts))
-            if has(varies, vector) && tile(varies) > choice.jams[vector] =>
+            if has(varies, vector)
+                && tile(varies) > choice.jams[vector]
+                && is_one_block(vector) =>
         {
             let rows = tile(varies) / choice.jams[vector];
             tile(varies) - rows + rows.div_ceil(parts)
@@ -269,7 +272,9 @@ impl Model<'_> {
             }
             Stride::Constant(fields) if i128::from(fields) <= MAX_FIELDS => (
                 fields as f32 / reference.reads.max(reference.writes).min(fields) as f32,
-                fields as f32 - 1.0,
+                // Only AVX-512 shuffles two whole registers in one step.
+                (fields as f32 - 1.0)
+                    * if self.band.machine.has_mask_registers { 1.0 } else { 3.0 },
             ),
             _ if is_transposed(self.band, choice, reference) => {
                 let columns = columns(self.band, choice, reference);
@@ -306,7 +311,11 @@ impl Model<'_> {
                 Price { loads, stores, multiplies: shuffles * SHUFFLE, instructions },
             ));
         }
-        for work in &self.band.work {
+        let is_absorbed = |work: &&Work| {
+            work.scales.is_some_and(|array| choice.packs.contains(&array))
+                && choice.vector.is_none_or(|at| has(work.varies, at))
+        };
+        for work in self.band.work.iter().filter(|work| !is_absorbed(work)) {
             let lanes = choice
                 .vector
                 .filter(|&at| has(work.varies, at))
@@ -467,8 +476,17 @@ impl Model<'_> {
             let vectors = copied.fold(Number::ONE, |count, at| count * &self.units[at]);
             cycles = cycles + vectors * per_vector + PACK_CYCLES;
             if self.choice.blocking.is_none() {
-                let own = (0..self.band.depth()).filter(|&at| has(reference.varies & !outer, at));
-                let size = Number::Known(reference.ty.bytes() as f32);
+                let (mut within, mut size) =
+                    (&self.choice.order[first_free..], reference.ty.bytes());
+                if let Some(vector) =
+                    self.choice.vector.filter(|_| self.choice.packs_panels(self.band, first_free))
+                {
+                    within = &within
+                        [within.iter().position(|&at| at == vector).map_or(0, |at| at + 1)..];
+                    size *= self.choice.block(vector);
+                }
+                let own = within.iter().copied().filter(|&at| has(reference.varies, at));
+                let size = Number::Known(size as f32);
                 let bytes = own.fold(size, |bytes, at| bytes * &self.trips[at]);
                 cycles = bytes.if_at_most(
                     &Number::Known(MAX_PACKED_BYTES as f32),

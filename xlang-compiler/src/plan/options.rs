@@ -91,8 +91,11 @@ pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
                 }
                 let mut gathered = packed;
                 gathered.packs.retain(|&array| {
-                    let is_strided =
-                        |r: &Reference| has(r.varies, at) && r.strides[at] != Stride::Unit;
+                    // A panel pays for rows too: it is read from the first-level cache.
+                    let is_strided = |r: &Reference| {
+                        has(r.varies, at)
+                            && (r.strides[at] != Stride::Unit || level == freedom.first_free)
+                    };
                     band.references.iter().any(|r| r.array == array && is_strided(r))
                 });
                 structures.extend((!gathered.packs.is_empty()).then_some(gathered));
@@ -325,6 +328,12 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
             }
             None => break,
         }
+    }
+    // LLVM keeps what the unrolled windows of an array share in registers, which must be there.
+    if band.references.iter().any(|reference| reference.slides)
+        && model::registers(band, &choice) + 3 > band.machine.registers
+    {
+        unrolled = choice.clone();
     }
     let mut finished = vec![unrolled];
     if finished[0] != choice && size > UNROLLED_OPERATIONS / 4.0 {

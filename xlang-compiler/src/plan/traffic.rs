@@ -5,6 +5,9 @@ use super::model::Model;
 use super::number::{Number, Sizes};
 use crate::target::CACHE_LINE;
 
+/// Past these bytes, data comes from memory, which is so many times slower than the last cache.
+const LAST_LEVEL: f32 = 24e6;
+const MEMORY: f32 = 2.5;
 /// What is written must also be written back.
 const WRITTEN: f32 = 1.6;
 /// The share of a cache that data can count on keeping.
@@ -38,7 +41,10 @@ fn misses(model: &Model, sizes: &dyn Sizes, whole: Number) -> Number {
         for at in (1..passes.len()).rev() {
             bytes = passes[at].1.if_at_most(&room, fetched(at - 1), bytes);
         }
-        let own = passes[0].1.if_at_most(&room, Number::ZERO, bytes / bandwidth);
+        let mut own = passes[0].1.if_at_most(&room, Number::ZERO, bytes / bandwidth);
+        if cache == 1 {
+            own = passes[0].1.if_at_most(&Number::Known(LAST_LEVEL), own.clone(), own * MEMORY);
+        }
         cycles = cycles.max(&own) + cycles.min(&own) * 0.25;
     }
     cycles

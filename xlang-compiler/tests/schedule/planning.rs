@@ -76,6 +76,29 @@ fn a_substitution_is_blocked() {
 }
 
 #[test]
+fn a_factorisation_takes_several_rows_at_a_time() {
+    assert_offers(
+        &["split(j.1, i, 4)", "jam(i_in.1, 4)", "vectorize(j_in"],
+        "for i in 0..n {
+            for j in 0..i {
+                for p in 0..j { x[i * n + j] -= x[i * n + p] * x[p * n + j]; }
+                x[i * n + j] /= x[j * n + j];
+            }
+            for j in i..n { for p in 0..i { x[i * n + j] -= x[i * n + p] * x[p * n + j]; } }
+        }",
+    );
+}
+
+#[test]
+fn two_walks_of_one_matrix_share_its_rows() {
+    assert_offers(
+        &["interchange(i.2, j.2)", "fuse(i.1, j.2)"],
+        "for i in 0..m { for j in 0..n { x[i] += a[i * n + j] * b[j]; } }
+        for i in 0..n { for j in 0..m { y[i] += a[j * n + i] * b[j]; } }",
+    );
+}
+
+#[test]
 fn scattered_updates_become_sums() {
     assert_offers(
         &["skew(j, i, 1)"],

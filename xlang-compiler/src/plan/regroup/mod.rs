@@ -12,14 +12,16 @@ use crate::analysis::Legality;
 use crate::ir::{Loop, LoopId, Node, loops};
 use crate::schedule::Directive;
 
-const PASSES: [fn(&mut Regrouping); 7] = [
+const PASSES: [fn(&mut Regrouping); 9] = [
     statements::split,
     statements::fuse,
+    statements::share_rows,
     statements::flatten,
     skew::align_updates,
     skew::free_rows,
     time::tile,
     triangle::block,
+    triangle::block_rows,
 ];
 
 /// What each pass makes of `start`, if anything.

@@ -72,6 +72,46 @@ fn fusable(nodes: &[Node], refused: &[(LoopId, LoopId)]) -> Option<(LoopId, Loop
     here.or_else(|| children(nodes).find_map(|inner| fusable(&inner.body, refused)))
 }
 
+/// Where two nests walk one matrix, by rows and by columns, has both work through a strip of its rows
+/// at a time.
+pub(super) fn share_rows(this: &mut Regrouping) {
+    let mut refused = Vec::new();
+    while let Some((a, b)) = fusable(&this.draft.tree.body, &refused) {
+        refused.push((a, b));
+        let nests = [a, b].map(|id| find_loop(&this.draft.tree.body, id));
+        let [Some(first), Some(second)] = nests else { continue };
+        let shared = arrays(first).intersection(&arrays(second)).copied().collect();
+        let [Some(rows), Some(others)] = [first, second].map(|nest| row_loop(nest, &shared)) else {
+            continue;
+        };
+        if (rows, others) == (a, b) {
+            continue;
+        }
+        this.attempt(|draft| {
+            for (outer, rows) in [(a, rows), (b, others)].into_iter().filter(|(x, y)| x != y) {
+                draft.push(Directive::Interchange(draft.name(outer), draft.name(rows)))?;
+            }
+            draft.fuse(rows, others, 0)?;
+            let within = draft.stripmine(rows, STRIP, "in")?;
+            draft.push(Directive::Fission(draft.name(within)))
+        });
+    }
+}
+
+/// Which of the two loops of a nest steps from row to row of one of the arrays.
+fn row_loop(nest: &Loop, among: &BTreeSet<ArrayId>) -> Option<LoopId> {
+    let inner = children(&nest.body).next()?;
+    let accesses = direct(inner).flat_map(|stmt| stmt.accesses());
+    accesses.filter(|access| among.contains(&access.array)).find_map(|access| {
+        let steps =
+            |id: LoopId| access.index.mentions(id) || access.row.iter().any(|row| row.mentions(id));
+        let mut orders = [(nest.id, inner.id), (inner.id, nest.id)].into_iter();
+        orders
+            .find(|&(rows, columns)| steps(rows) && access.index.slope(columns) == Some(1))
+            .map(|it| it.0)
+    })
+}
+
 /// Coalesces loops that together walk one run of memory, so that short rows fill whole vectors.
 pub(super) fn flatten(this: &mut Regrouping) {
     // Storage cannot tell which copies of a temporary a coalesced loop has in flight.
