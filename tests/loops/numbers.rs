@@ -98,3 +98,38 @@ differential! { bytes_and_checked_conversions: Tuned;
     }
     |n| { let mut out = data(n, 2); f(&data(2 * n, 1), &mut out); out }
 }
+
+differential! { counters_round_and_saturate_as_floats: Tuned;
+    [xlang::schedule(vectorize(i))]
+    fn ramp(n: u32, bytes: &mut [u8], reals: &mut [f64]) {
+        for i in 250..250 + n {
+            bytes[i as usize - 250] = i as f64 as u8;
+        }
+        for i in 0x100_0000..0x100_0000 + n {
+            reals[i as usize - 0x100_0000] = i as f32 as f64;
+        }
+    }
+    |n| {
+        let mut out = (vec![0; n], vec![0.0; n]);
+        ramp(n as u32, &mut out.0, &mut out.1);
+        out
+    }
+}
+
+differential! { a_signed_saturating_difference_may_be_negative: Tuned;
+    []
+    fn tally(a: &[u8], b: &[u8], counts: &mut [f32]) {
+        for i in 0..a.len() {
+            for j in (a[i] as i32).saturating_sub(b[i] as i32)..10 {
+                if j >= 0 {
+                    counts[(j + 300) as usize] += 1.0;
+                }
+            }
+        }
+    }
+    |n| {
+        let mut counts = vec![0.0; 310];
+        tally(&data(n, 1), &data(n, 2), &mut counts);
+        counts
+    }
+}

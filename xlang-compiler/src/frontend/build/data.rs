@@ -59,7 +59,8 @@ impl Builder<'_> {
             }
             TermKind::Cast(operand) => match self.data(operand)? {
                 Expr { kind: ExprKind::Index(poly), ty: from }
-                    if Interval::of_type(from).contains(self.interval(&poly)) =>
+                    if from.is_integer()
+                        && Interval::of_type(from).contains(self.interval(&poly)) =>
                 {
                     Expr { ty, kind: ExprKind::Index(poly) }
                 }

@@ -72,9 +72,7 @@ impl Interval {
             BinaryOp::Min => self.corners(other, i128::min),
             BinaryOp::Max => self.corners(other, i128::max),
             BinaryOp::Div if other.low > 0 => self.corners(other, i128::saturating_div),
-            BinaryOp::Div | BinaryOp::SaturatingSub if is_natural => {
-                Interval { low: 0, high: self.high }
-            }
+            BinaryOp::Div if is_natural => Interval { low: 0, high: self.high },
             BinaryOp::Rem if is_natural => {
                 Interval { low: 0, high: self.high.min(other.high.max(1) - 1) }
             }
@@ -148,6 +146,9 @@ impl Builder<'_> {
                 if operand(1).high >= i128::from(8 * expr.ty.bytes()) =>
             {
                 None
+            }
+            ExprKind::Binary(BinaryOp::SaturatingSub, _) => {
+                operand(0).combine(BinaryOp::Sub, operand(1)).map(|any| any.meet(all).ordered())
             }
             ExprKind::Binary(op, _) if !op.is_comparison() => operand(0).combine(*op, operand(1)),
             ExprKind::Select(_) => Some(operand(1).hull(operand(2))),
