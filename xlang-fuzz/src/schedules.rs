@@ -25,11 +25,13 @@ enum Kind {
     Prefetch,
     Memoize,
     Parallel,
+    Split,
+    Ordered,
     Rule,
 }
 
 /// Each with its odds.
-const KINDS: [(Kind, usize); 19] = {
+const KINDS: [(Kind, usize); 21] = {
     use Kind::*;
     [
         (Vectorize, 8),
@@ -50,6 +52,8 @@ const KINDS: [(Kind, usize); 19] = {
         (Prefetch, 1),
         (Memoize, 1),
         (Parallel, 3),
+        (Split, 2),
+        (Ordered, 1),
         (Rule, 1),
     ]
 };
@@ -68,6 +72,7 @@ pub fn random(source: &Nest, isa: Isa, rng: &mut Rng) -> Schedule {
             (Jam, 7),
             (Jam, 3),
             (Vectorize, 9),
+            (Ordered, 4),
             (Unroll, 3),
             (Pack, 3),
             (Parallel, 2),
@@ -141,6 +146,11 @@ fn directive(kind: Kind, tree: &Nest, rng: &mut Rng) -> Option<Directive> {
         Kind::Parallel => {
             use Distribution::*;
             Directive::Parallel(one, rng.choice([Block, Block, Cyclic, BlockCyclic(3)])?)
+        }
+        Kind::Split => Directive::Split { target: one, outer: outer?, factor: signed },
+        Kind::Ordered => {
+            let vector = all.iter().find(|found| found.item.form.vector.is_some())?;
+            Directive::Ordered(name(vector.item.id))
         }
         Kind::Rule => rule(&one, rng)?,
     })

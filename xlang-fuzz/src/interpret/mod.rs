@@ -14,7 +14,7 @@ use std::collections::HashMap;
 use xlang_compiler::analysis::solver;
 use xlang_compiler::ir::{
     Access, Effect, Expr, ExprKind, LocalId, Loop, LoopId, Nest, Node, ParamSource, Place, Poly,
-    Sign, Stmt, Storage, Sym, statements,
+    Sign, Stmt, Storage, Sym, find_loop, statements,
 };
 use xlang_compiler::request::Fp;
 
@@ -206,8 +206,13 @@ impl Machine<'_> {
         for (target, point) in lanes.iter().filter_map(|point| Some((stmt.target()?, point))) {
             addresses.push(self.address(target, point)?);
         }
-        // Lanes that all accumulate into one cell have partial accumulators, where that is exact.
-        let exact = stmt.target().is_some_and(|t| Fp::Exact.may_reorder(self.nest.type_of(t)));
+        // Lanes that all accumulate into one cell have partial accumulators, where that is exact,
+        // or else take turns if their loop is ordered.
+        let is_ordered = |&(id, _): &(LoopId, i128)| {
+            find_loop(&self.nest.body, id).is_some_and(|around| around.form.ordered)
+        };
+        let exact = stmt.target().is_some_and(|t| Fp::Exact.may_reorder(self.nest.type_of(t)))
+            || lanes.len() > 1 && lanes[0].iter().any(is_ordered);
         let in_turn =
             exact && stmt.reduction().is_some() && addresses.iter().all(|a| *a == addresses[0]);
         let mut writes = Vec::new();

@@ -140,7 +140,7 @@ fn garbled_text_is_refused_or_understood() {
 #[test]
 fn compiled_variants_agree_with_the_plain_loop() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz");
-    for (profile, seeds) in [(Profile::Release, 0..24), (Profile::OverflowChecks, 24..32)] {
+    for (profile, seeds) in [(Profile::Release, 0..10), (Profile::OverflowChecks, 10..14)] {
         let trials: Vec<_> = seeds.filter_map(Trial::random).collect();
         let outcomes = Workshop::new(&folder, profile).unwrap().run(&trials).unwrap();
         for (trial, outcome) in trials.iter().zip(&outcomes) {

@@ -2,6 +2,7 @@
 
 mod indices;
 mod iterators;
+mod kernels;
 mod loops;
 mod statements;
 mod values;
@@ -56,7 +57,8 @@ impl Program {
                 generator.arrays[slot] = Array { name, layout, ty: generator.arrays[slot].ty };
             }
         }
-        let mut body = vec![generator.nest()];
+        let is_kernel = numbers == Numbers::Any && generator.chance(12);
+        let mut body = vec![if is_kernel { generator.kernel() } else { generator.nest() }];
         if generator.chance(25) {
             body.push(generator.nest());
         }

@@ -74,7 +74,9 @@ impl Generator<'_> {
                 })
             }
             17 | 18 if any && self.idiomatic => {
-                Value::Converted(pick(self.rng, &TYPES), Box::new(self.value(height)))
+                let count = binary(IntOp::Mul, self.subscript(None), Int::Number(37));
+                let inner = if self.chance(20) { Value::Int(count) } else { self.value(height) };
+                Value::Converted(pick(self.rng, &TYPES), Box::new(inner))
             }
             19 if self.idiom(30) => Value::Flag(Box::new(self.test())),
             20..24 if any && self.idiomatic => {
