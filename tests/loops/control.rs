@@ -236,3 +236,22 @@ differential! { stride_and_padding: Mixed;
     }
     |n| [0, 1, 2].map(|stride| { let mut y = data(n, 3); f(stride, 2, &data(n, 1), &data(5, 2), &mut y); y })
 }
+
+differential! { a_break_on_a_remainder_ends_all_the_rows: AsWritten;
+    []
+    #[allow(deprecated)]
+    fn first_columns(width: usize, x: &[f32], y: &mut [f32]) {
+        for at in 0..y.len() {
+            let column = at % width;
+            if column >= 3 {
+                break;
+            }
+            y[at] = x[column];
+        }
+    }
+    |n| {
+        let mut y = data(5 * n, 1);
+        first_columns(5, &data(5, 2), &mut y);
+        y
+    }
+}

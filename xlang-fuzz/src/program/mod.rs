@@ -44,6 +44,8 @@ pub enum Item {
     Assign(Place, Update, Value),
     If(Test, IfIdiom, Vec<Item>, Vec<Item>),
     Block(Vec<Item>),
+    /// `if test { break; }`.
+    Break(Test),
     /// Onto `grown`.
     Push(Ty, Value),
     /// `*grown = range.map(..).collect()`.

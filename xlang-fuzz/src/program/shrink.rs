@@ -75,7 +75,11 @@ fn items(item: &Item) -> Vec<Vec<Item>> {
         }
         Item::Block(body) => one(blocks(body).into_iter().map(Item::Block).collect()),
         Item::Zip(zip) => one(zips(zip).into_iter().map(|zip| Item::Zip(Box::new(zip))).collect()),
-        Item::LetArray(..) | Item::LetIndex(..) | Item::LetRow(_) | Item::Bulk(..) => Vec::new(),
+        Item::Break(_)
+        | Item::LetArray(..)
+        | Item::LetIndex(..)
+        | Item::LetRow(_)
+        | Item::Bulk(..) => Vec::new(),
     }
 }
 

@@ -5,7 +5,9 @@ use super::demand::Level;
 use super::index::Piecewise;
 use super::{Bound, Builder, Case, Given, Result, Stop};
 use crate::frontend::sketch::{If, PathId, Slot, Step, Term, TermKind};
-use crate::ir::{BinaryOp, DerivedOp, Effect, Expr, ExprKind, Place, Poly, Sym, Ty, UnaryOp};
+use crate::ir::{
+    BinaryOp, DerivedOp, Effect, Expr, ExprKind, LoopId, Place, Poly, Sym, Ty, UnaryOp,
+};
 use proc_macro2::Span;
 
 /// The most pieces that conditions may cut a domain into. Past that they are masks.
@@ -209,7 +211,10 @@ impl Builder<'_> {
 
     /// Checks that a condition, once false, is false in all later iterations of the innermost loop.
     pub(super) fn check_stays_false(&mut self, condition: &Term) -> Result<()> {
-        let (formula, counter) = (self.formula(condition)?, self.loops.last().copied());
+        // A remainder starts again with each quotient, so its loop is not the one that `break` ends.
+        let is_whole = |&id: &LoopId| self.quotients.iter().all(|[.., rest]| !rest.mentions(id));
+        let counter = self.loops.last().copied().filter(is_whole);
+        let formula = self.formula(condition)?;
         let falls = |constraint: &Poly| {
             !constraint.symbols().any(|sym| matches!(sym, Sym::Local(_)))
                 && counter.and_then(|id| constraint.slope(id)).is_some_and(|slope| slope <= 0)

@@ -32,7 +32,7 @@ impl Generator<'_> {
         let axes = &[("i", "n"), ("j", "m")][..self.rng.usize(1..3)];
         let (reach, count) = (pick(self.rng, &[1, 1, 2]), self.rng.usize(1..4));
         let sweep = |number: usize| {
-            let [target, other] = if number % 2 == 0 { ["a", "b"] } else { ["b", "a"] };
+            let [target, other] = [["a", "b"], ["b", "a"]][number % 2];
             let source = if self.chance(70) { other } else { target };
             let terms = self.rng.usize(1..5);
             let neighbour = |_| {

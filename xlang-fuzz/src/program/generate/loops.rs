@@ -14,10 +14,28 @@ impl Generator<'_> {
             let arrays = this.arrays.clone();
             let has_rows = this.counters.len() < this.depth && (idiom == Rows || this.idiom(15));
             let row = has_rows.then(|| this.row(range.counter)).flatten();
-            let body = row.into_iter().chain(this.block()).collect();
+            let (mut body, counters) = (Vec::from_iter(row), this.counters.clone());
+            if this.idiom(8) {
+                body.push(this.part_of(range.counter));
+            }
+            if idiom == For && this.idiom(15) {
+                body.push(Item::Break(this.test()));
+            }
+            body.extend(this.block());
+            this.counters = counters;
             this.arrays = arrays;
             Item::Loop(range, idiom, body)
         })
+    }
+
+    /// Puts a quotient or remainder of the innermost counter in that counter's place.
+    fn part_of(&mut self, counter: Name) -> Item {
+        let (op, by) =
+            (pick(self.rng, &[IntOp::Div, IntOp::Rem]), [Int::Name("m"), Int::Number(4)]);
+        let name = ["ci", "cj", "cp", "cq"][self.counters.len() % 4];
+        self.counters.pop();
+        self.counters.push(Counter { name, least: 0, below: None, is_field: false });
+        Item::LetIndex(name, binary(op, Int::Name(counter), pick(self.rng, &by)))
     }
 
     /// Puts a row of an array in that array's place.

@@ -107,6 +107,7 @@ fn item(item: &Item, end: End) -> TokenStream {
             let (values, term) = (adapt(range, quote!(#start..#end)), value(term, *ty));
             quote!(*grown = (#values).map(|#counter: usize| #term).collect();)
         }
+        Item::Break(test) => quote!(if #test { break; }),
         Item::Zip(zip) => iterators::zip(zip),
         Item::Bulk(first, len, method) => iterators::bulk(first, len, method),
     }
