@@ -2,7 +2,7 @@
 
 use super::print::list;
 use super::rule::read_rule;
-use super::{Argument, Call, Values, evaluate};
+use super::{Argument, Call, Values, evaluate, idents};
 use crate::ir::{Distribution, Tail, Unroll};
 use crate::schedule::Directive;
 use crate::schedule::apply::MAX_COPIES;
@@ -84,7 +84,11 @@ pub fn read_directive(call: &Call, values: &Values) -> syn::Result<Directive> {
             Directive::Order(loops.iter().map(Argument::loop_name).collect::<syn::Result<_>>()?)
         }
         ("reverse", [l]) => Directive::Reverse(l.loop_name()?),
-        ("skew", [_, _, by]) if matches!(signed(by, "a factor"), Ok(0)) => {
+        // A parameter may pass through zero.
+        ("skew", [_, _, by])
+            if idents(by.to_token_stream()).is_empty()
+                && matches!(signed(by, "a factor"), Ok(0)) =>
+        {
             return Err(by.error("a factor of 0 skews nothing"));
         }
         ("skew", [l, outer, by]) => Directive::Skew {
