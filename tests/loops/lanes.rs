@@ -46,6 +46,22 @@ differential! { integers_widen_and_narrow: Tuned;
     }
 }
 
+differential! { aligned_runs_start_anywhere: Tuned;
+    [xlang::schedule(jam(i, 2), vectorize(j), jam(j, 2), align(j))]
+    fn smooth(rows: usize, n: usize, x: &[f64], y: &mut [f64]) {
+        for i in 0..rows {
+            for j in 1..n {
+                y[i * n + j] += x[i * n + j - 1] * j as f64;
+            }
+        }
+    }
+    |n| {
+        let (width, mut y) = (250 + n, data(5 * 290, 2));
+        smooth(5, width, &data(5 * width, 1), &mut y[n % 8..]);
+        y
+    }
+}
+
 differential! { conditions_of_one_width_select_another: Tuned;
     [xlang::schedule(vectorize(i))]
     fn pick(a: &[u8], x: &[f64], small: &mut [i16], large: &mut [f64], clipped: &mut [f64]) {

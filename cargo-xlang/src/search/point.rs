@@ -52,10 +52,16 @@ pub struct Marked {
 }
 
 pub fn is_mark(directive: &Directive) -> bool {
-    use Directive::{Jam, Ordered, Pack, Prefetch, Unroll, Vectorize};
+    use Directive::{Align, Jam, Ordered, Pack, Prefetch, Unroll, Vectorize};
     matches!(
         directive,
-        Jam(..) | Ordered(_) | Unroll(..) | Vectorize { .. } | Pack { .. } | Prefetch { .. }
+        Align(_)
+            | Jam(..)
+            | Ordered(_)
+            | Unroll(..)
+            | Vectorize { .. }
+            | Pack { .. }
+            | Prefetch { .. }
     )
 }
 
@@ -96,6 +102,9 @@ impl Point {
             }
             if form.ordered && !given.ordered && form.vector.is_some() {
                 directives.push(Directive::Ordered(name.clone()));
+            }
+            if form.aligned && !given.aligned && form.vector.is_some() {
+                directives.push(Directive::Align(name.clone()));
             }
             if form.jam != given.jam {
                 directives.push(Directive::Jam(name.clone(), form.jam / given.jam));

@@ -18,6 +18,8 @@ pub struct LoopForm {
     pub vector: Option<Vector>,
     /// On a vector loop: a reduction that all lanes share takes their terms one after another.
     pub ordered: bool,
+    /// On a vector loop: its first vector is cut short, so that the others start at aligned addresses.
+    pub aligned: bool,
     /// Just before the loop, what it reads of these arrays is copied to contiguous buffers.
     pub packs: Vec<ArrayId>,
     pub prefetches: Vec<Prefetch>,
@@ -36,6 +38,7 @@ impl Default for LoopForm {
             jam: 1,
             vector,
             ordered: false,
+            aligned: false,
             packs,
             prefetches,
             parallel,

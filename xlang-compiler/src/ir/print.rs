@@ -149,6 +149,7 @@ impl Nest {
             }
         }
         marks.extend(form.ordered.then(|| "ordered".into()));
+        marks.extend(form.aligned.then(|| "aligned".into()));
         if form.jam > 1 {
             marks.push(format!("jam {}", form.jam));
         }

@@ -135,6 +135,8 @@ pub enum Op {
         row: Option<Row>,
         index: Poly,
     },
+    /// How many elements lie between an aligned vector of so many lanes and the pointer.
+    Misalignment(Reg, u32),
     /// Its value means nothing.
     Prefetch(Address),
     Load(Memory),

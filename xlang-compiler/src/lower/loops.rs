@@ -145,6 +145,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn stretches(&mut self, target: &'a Loop, hull: &Interval, steady: &Interval) {
+        let hull = &self.aligned(target, hull);
         let (has_prologue, has_epilogue) = (hull.start != steady.start, hull.end != steady.end);
         let (start, end) = (self.evaluate(&hull.start), self.evaluate(&hull.end));
         let whole = Stretch { target, interval: hull, end: &end };

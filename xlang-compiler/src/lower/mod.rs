@@ -5,6 +5,7 @@
 //! statement's domain the loop bounds do not prove becomes a branch or a mask, so ragged edges,
 //! triangles and fused loops of different lengths are all one case.
 
+mod align;
 mod bounds;
 mod builder;
 mod cells;

@@ -25,11 +25,10 @@ pub fn fit_lanes(nest: &mut Nest, isa: Isa, fp: Fp) {
         .map(|found| (found.item.id, usable_lanes(nest, found.item, isa, fp)))
         .collect();
     for (id, most) in fits {
-        if let Some(vector) =
-            find_loop_mut(&mut nest.body, id).and_then(|found| found.form.vector.as_mut())
-        {
-            vector.lanes = vector.lanes.min(most);
-        }
+        let Some(Loop { form, .. }) = find_loop_mut(&mut nest.body, id) else { continue };
+        form.vector.iter_mut().for_each(|vector| vector.lanes = vector.lanes.min(most));
+        // Rounding would depend on where the allocator put an array.
+        form.aligned &= fp != Fp::Fast;
     }
 }
 

@@ -11,7 +11,7 @@ use super::search::{Search, trips};
 use super::specimen::Specimen;
 use crate::ir::{Located, Loop, LoopForm, Nest, Node, Poly, StmtId, loops, statements};
 use crate::lower::usable_lanes;
-use crate::request::Heap;
+use crate::request::{Fp, Heap};
 use crate::schedule::Directive;
 use crate::target::Isa;
 use std::rc::Rc;
@@ -20,6 +20,8 @@ use std::rc::Rc;
 const LIGHTER: f32 = 4.0;
 /// So many operations of code are as bad as doubling the time of a nest.
 const CODE_WORTH: f32 = 6000.0;
+/// A band with less of the work than this is not worth the code that aligns it.
+const ALIGNED_SHARE: f32 = 0.1;
 /// Loops outside this many are left alone.
 pub const MAX_FREE_LOOPS: usize = 6;
 
@@ -263,6 +265,7 @@ impl Builder<'_> {
         let ordered_lanes = if widths[last] == 1 { lanes((last, &&in_turn)) } else { 1 };
         widths[last] = widths[last].max(ordered_lanes);
         Freedom {
+            may_align: request.fp != Fp::Fast && share >= ALIGNED_SHARE,
             must_order: ordered_lanes > 1,
             first_free,
             first_movable: if self.order == Order::Free { first_movable } else { path.len() },

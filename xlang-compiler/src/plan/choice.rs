@@ -14,6 +14,7 @@ pub struct Choice {
     pub tail: Tail,
     /// Whether sums along the vector loop take the lanes in turn.
     pub ordered: bool,
+    pub aligned: bool,
     /// By position.
     pub jams: Vec<u32>,
     pub unrolls: Vec<Unroll>,
@@ -43,6 +44,7 @@ impl Choice {
             lanes: form.map_or(1, |form| form.lanes),
             tail: form.map_or(Tail::Mask, |form| form.tail),
             ordered: vector.is_some_and(|at| band.loops[at].form.ordered),
+            aligned: vector.is_some_and(|at| band.loops[at].form.aligned),
             jams: band.loops.iter().map(|inner| inner.form.jam).collect(),
             unrolls: band.loops.iter().map(|inner| inner.form.unroll).collect(),
             packs: band.loops.iter().flat_map(|inner| inner.form.packs.clone()).collect(),
@@ -134,6 +136,9 @@ impl Choice {
             }
             if self.vector == Some(at) && self.ordered && !given.ordered {
                 draft.push(Directive::Ordered(name.clone()))?;
+            }
+            if self.vector == Some(at) && self.aligned && !given.aligned {
+                draft.push(Directive::Align(name.clone()))?;
             }
             if self.jams[at] != given.jam {
                 draft.push(Directive::Jam(name.clone(), self.jams[at]))?;

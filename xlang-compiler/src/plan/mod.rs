@@ -87,6 +87,7 @@ impl Planner<'_> {
                     | Directive::Jam(..)
                     | Directive::Memoize(_)
                     | Directive::Ordered(_)
+                    | Directive::Align(_)
                     | Directive::Distinct(_)
                     | Directive::Vectorize { .. }
             )

@@ -29,6 +29,7 @@ pub struct Freedom {
     /// Whether the innermost loop has its lanes only if its sums take them in turn.
     pub must_order: bool,
     pub may_pack: bool,
+    pub may_align: bool,
     /// So many operations of code are as bad as doubling the time.
     pub code_worth: f32,
     pub isa: Isa,
@@ -111,6 +112,14 @@ pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
             choice.tail = Tail::Scalar;
         } else if band.references.iter().any(|r| !freedom.isa.machine().masks(r.ty)) {
             choice.tail = Tail::Split;
+        } else if choice.vector == Some(choice.innermost()) {
+            let is_long =
+                band.loops[choice.innermost()].extent.limit().is_none_or(|trips| trips >= 256);
+            let is_streamed = |r: &Reference| r.strides[choice.innermost()] == Stride::Unit;
+            // Where masks are dear, a row is seldom long enough to repay its masked start.
+            let pays = band.depth() == 1 || band.machine.has_mask_registers;
+            choice.aligned =
+                freedom.may_align && is_long && pays && band.references.iter().any(is_streamed);
         }
     }
     structures

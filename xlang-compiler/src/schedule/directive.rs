@@ -81,6 +81,7 @@ pub enum Directive {
         tail: Tail,
     },
     Ordered(LoopName),
+    Align(LoopName),
     Pack {
         array: String,
         before: LoopName,
@@ -154,7 +155,8 @@ impl Directive {
             Rewrite(rule) => in_rule(rule),
             Repeat(rules) => rules.iter_mut().for_each(in_rule),
             Unroll(l, _) | Jam(l, _) | Stripmine(l, ..) | Shift(l, _) | Peel(l, _) => change(l),
-            Ordered(l)
+            Align(l)
+            | Ordered(l)
             | Reverse(l)
             | Fission(l)
             | Parallel(l, _)

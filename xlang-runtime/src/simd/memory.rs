@@ -11,6 +11,12 @@ pub fn at<T>(base: *mut T, index: i64) -> *mut T {
     base.wrapping_offset(index as isize)
 }
 
+/// How many elements `address` lies past the start of an aligned vector of `lanes` of them.
+#[inline(always)]
+pub fn misalignment<T>(address: *mut T, lanes: usize) -> i64 {
+    (address.addr() / size_of::<T>() % lanes) as i64
+}
+
 /// Asks for the cache line at `address`, which may be anywhere.
 #[inline(always)]
 pub fn prefetch<T>(address: *mut T) {

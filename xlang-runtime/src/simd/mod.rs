@@ -25,7 +25,7 @@ mod vector;
 pub use arithmetic::{Convert, Floats, Integers};
 pub use lane::{Fused, Integer, Lane};
 pub use low::Low;
-pub use memory::{Layouts, at, prefetch};
+pub use memory::{Layouts, at, misalignment, prefetch};
 pub use vector::{Mask, Vector, first_lanes, lanes_where};
 
 /// Keeps LLVM from unrolling or vectorising the loop that it stands in, which the schedule has

@@ -33,6 +33,10 @@ impl Printer<'_> {
                 quote!(first_lanes(#count))
             }
             Op::Pointer { array, row, index } => self.pointer(*array, row.as_ref(), index),
+            Op::Misalignment(pointer, lanes) => {
+                let (pointer, lanes) = (self.reg(*pointer), *lanes as usize);
+                quote!(misalignment(#pointer, #lanes))
+            }
             Op::Prefetch(address) => {
                 let address = self.address(*address);
                 quote!(prefetch(#address))

@@ -59,6 +59,11 @@ pub fn ordered(nest: &mut Nest, id: LoopId) -> Applied {
     Ok(())
 }
 
+pub fn align(nest: &mut Nest, id: LoopId) -> Applied {
+    edit::get_mut(nest, id).form.aligned = true;
+    Ok(())
+}
+
 /// Narrows vectors that no longer fit a register, because wider data has joined their loop.
 pub fn narrow_vectors(nodes: &mut [Node], isa: Isa) {
     for node in nodes {

@@ -82,6 +82,7 @@ pub fn apply(nest: &mut Nest, directive: &Directive, isa: Isa) -> Result<(), App
             for_each(nest, name, |nest, l| split::peel(nest, l, *count))
         }
         Directive::Split { target, outer, factor } => split::split(nest, target, outer, *factor),
+        Directive::Align(name) => for_each(nest, name, marks::align),
         Directive::Ordered(name) => for_each(nest, name, marks::ordered),
         Directive::Fuse(a, b) => {
             split::fuse(nest, a, b).map(|()| narrow_vectors(&mut nest.body, isa))

@@ -57,6 +57,7 @@ impl Display for Directive {
             Directive::Split { target, outer, factor } => {
                 write!(out, "split({target}, {outer}, {factor})")
             }
+            Directive::Align(l) => write!(out, "align({l})"),
             Directive::Ordered(l) => write!(out, "ordered({l})"),
             Directive::Fuse(a, b) => write!(out, "fuse({a}, {b})"),
             Directive::Fission(l) => write!(out, "fission({l})"),

@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 const MAX_NUMBER: i64 = 1 << 20;
 
 /// Every directive, as an example of its arguments.
-const USAGES: [&str; 24] = [
+const USAGES: [&str; 25] = [
     "unroll(j, 4)",
     "jam(i, 4)",
     "stripmine(i, 32, ii)",
@@ -31,6 +31,7 @@ const USAGES: [&str; 24] = [
     "coalesce(i, j)",
     "vectorize(j, width = 4, tail = fold)",
     "ordered(j)",
+    "align(j)",
     "memoize(i)",
     "distinct(index)",
     "pack(b, i)",
@@ -103,6 +104,7 @@ pub fn read_directive(call: &Call, values: &Values) -> syn::Result<Directive> {
             outer: outer.loop_name()?,
             factor: signed(by, "a factor")?,
         },
+        ("align", [l]) => Directive::Align(l.loop_name()?),
         ("ordered", [l]) => Directive::Ordered(l.loop_name()?),
         ("fuse", [a, b]) => Directive::Fuse(a.loop_name()?, b.loop_name()?),
         ("fission", [l]) => Directive::Fission(l.loop_name()?),

@@ -139,6 +139,8 @@ impl Processor<'_> {
         let of = |reg: &Reg| self.lanes(*reg, lanes);
         Ok(match op {
             Op::Const(bits) => number(*bits),
+            // Code must be right wherever an array lies, so this need not be its address.
+            Op::Misalignment(pointer, lanes) => number((pointer.0 % lanes).into()),
             Op::Opaque(poly) => number(self.poly(poly, 0) as u64),
             Op::Input(id) => vec![self.memory.input(*id, ty)],
             Op::Copy(reg) => of(reg)?.to_vec(),
