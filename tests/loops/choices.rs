@@ -111,7 +111,10 @@ differential! { vectors_and_conversions_inside_a_nest: Tuned;
 
 differential! { options_from_outside_and_from_helpers: Tuned;
     [xlang::tune(variants = 2)] fn f(x: &[f32], bias: Option<&[f32]>, gain: &Option<f32>, y: &mut [f32]) {
-        let at = |i: isize| if (0..x.len() as isize).contains(&i) { Some(x[i as usize]) } else { None };
+        let at = |i: isize| {
+            if !(0..x.len() as isize).contains(&i) { return None; }
+            Some(x[i as usize])
+        };
         for i in 0..y.len() {
             let mut s = at(i as isize - 1).unwrap_or(0.5);
             if let Some(v) = at(i as isize + 1) { s += v; }

@@ -219,7 +219,9 @@ differential! { small_arrays_and_short_loops: Tuned;
                 for (k, part) in force.iter_mut().enumerate().skip(1) { *part += gap[k] / square; }
                 for k in 0..3 { if k == 1 { continue; } force[2 - k] -= gap[k]; }
             }
-            *o = force;
+            for part in force.iter_mut().take(1) { *part = -*part; }
+            *o = [0.0; 3];
+            if i > 0 { *o = force; }
         }
     }
     |n| { let mut out = data(n, 2); f(&data(n, 1), &mut out); out }

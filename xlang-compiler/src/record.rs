@@ -114,7 +114,7 @@ pub(crate) fn print(
         ..Record::default()
     };
     let mut input = name.to_token_stream();
-    let Neighbours { items, block } = Neighbours::of(name.span());
+    let Neighbours { items, block } = Neighbours::of(name.span(), item);
     input.extend(quote!((#arguments) { #definitions } { #(#items)* } { #block } #item));
     record.spell(input);
     // In one write, so that nothing comes between its parts.

@@ -51,7 +51,7 @@ pub fn expand_for(
     let Ok(mut parsed) = syn::parse2::<syn::Item>(item.clone()) else { return item };
     let mut diagnostics = Diagnostics::default();
     build.error.iter().for_each(|message| diagnostics.error(syn::Error::new(name.span(), message)));
-    let (items, owner) = Neighbours::of(name.span()).scope();
+    let (items, owner) = Neighbours::of(name.span(), &item).scope();
     let own = syn::Meta::List(syn::MetaList {
         path: name.into(),
         delimiter: syn::MacroDelimiter::Paren(Default::default()),

@@ -9,7 +9,7 @@ extern crate proc_macro;
 use super::outline::{self, Outline, Piece, Token, extent};
 use crate::attributes::Kind;
 use crate::frontend::items::{Items, Owner, is_inert};
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream, TokenTree};
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -40,8 +40,8 @@ pub struct Neighbours {
 }
 
 impl Neighbours {
-    /// For the attribute at `span`.
-    pub fn of(span: Span) -> Neighbours {
+    /// For the attribute at `span`, which is on `item`.
+    pub fn of(span: Span, item: &TokenStream) -> Neighbours {
         let read = || {
             let span = proc_macro::is_available().then(|| span.unwrap())?;
             let source = std::fs::read_to_string(span.local_file()?).ok()?;
@@ -49,12 +49,12 @@ impl Neighbours {
             let before = source.split_inclusive('\n').take(span.line().checked_sub(1)?);
             let line: usize = before.map(str::len).sum();
             let (column, _) = source[line..].char_indices().nth(span.column().checked_sub(1)?)?;
-            Neighbours::around(source, line + column)
+            Neighbours::around(source, line + column, item)
         };
         read().unwrap_or_default()
     }
 
-    fn around(source: &str, offset: usize) -> Option<Neighbours> {
+    fn around(source: &str, offset: usize, item: &TokenStream) -> Option<Neighbours> {
         let outline = Outline::of(source);
         let (mut module, mut block) = (outline::pieces(outline.borrow_dependent()), None);
         let mut level = module.clone();
@@ -77,7 +77,13 @@ impl Neighbours {
                 _ => return None,
             }
         };
-        if !matches!(own.keyword, "fn" | "impl") {
+        // The file may have changed since the compiler read it.
+        let has = |word: &str| {
+            item.clone()
+                .into_iter()
+                .any(|token| matches!(token, TokenTree::Ident(other) if other == word))
+        };
+        if !(own.keyword == "impl" || own.keyword == "fn" && has(own.name)) {
             return None;
         }
         let mut search = Search { source, own: extent(own.tokens), ..Search::default() };

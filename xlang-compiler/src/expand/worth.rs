@@ -1,6 +1,6 @@
 //! Nests that no variant could speed up by as much as calling it costs.
 
-use crate::ir::{BinaryOp, ExprKind, Located, Nest, Place, Stmt, statements};
+use crate::ir::{BinaryOp, ExprKind, Located, Nest, Place, Stmt, UnaryOp, statements};
 use crate::request::Fp;
 use crate::schedule::max_trips;
 
@@ -12,6 +12,10 @@ pub fn futility(nest: &Nest, is_inner: bool, fp: Fp) -> Option<&'static str> {
         Some("this does less work than a call of a kernel would")
     } else if is_repeated_loop && fp != Fp::Fast && is_ordered_sum(&all) {
         Some("a sum that keeps its order gains nothing without the loop around it")
+    } else if is_repeated_loop && fp != Fp::Fast && all.iter().any(calls_library) {
+        Some("a loop that calls for each element gains nothing without the loop around it")
+    } else if is_repeated_loop && all.iter().all(only_copies) {
+        Some("a loop that only fills or copies gains nothing without the loop around it")
     } else if is_repeated_loop && all.iter().any(walks_down_rows) {
         Some("a loop down separate rows gains nothing without the loop around it")
     } else {
@@ -57,4 +61,23 @@ fn walks_down_rows(Located { item, loops }: &Located<Stmt>) -> bool {
     let mut places = item.reads().into_iter().chain(item.target());
     !loops.is_empty()
         && places.any(|place| matches!(place, Place::Element(access) if access.row.is_some()))
+}
+
+fn calls_library(Located { item, loops }: &Located<Stmt>) -> bool {
+    const INLINE: [&str; 5] = ["round", "round_ties_even", "fract", "signum", "copysign"];
+    let mut calls = false;
+    for value in item.exprs().filter(|_| !loops.is_empty()) {
+        value.visit(&mut |part| {
+            if let ExprKind::Unary(UnaryOp::Method(name), _)
+            | ExprKind::Binary(BinaryOp::Method(name), _) = part.kind
+            {
+                calls |= part.ty.is_float() && !INLINE.contains(&name);
+            }
+        });
+    }
+    calls
+}
+
+fn only_copies(located: &Located<Stmt>) -> bool {
+    located.item.exprs().all(|value| value.operands().is_empty())
 }

@@ -13,16 +13,16 @@ use syn::{BinOp, Expr, Pat, Result, Stmt};
 
 const MOST_ARMS: usize = 32;
 
-fn ends_in_jump(statements: &[Stmt]) -> bool {
-    matches!(statements.last(), Some(Stmt::Expr(last, _)) if matches!(bare(last), Expr::Continue(_) | Expr::Return(_)) && !is_failure(last))
+fn ends_in_jump(statements: &[Stmt], exit: &Exit) -> bool {
+    matches!(statements.last(), Some(Stmt::Expr(last, _)) if matches!(bare(last), Expr::Continue(_) | Expr::Return(_)) && !is_failure(last, exit))
 }
 
 /// Whether some arm of an `if`, or of an `else if` after it, ends in a jump.
-pub fn has_jump(choice: &syn::ExprIf) -> bool {
-    ends_in_jump(&choice.then_branch.stmts)
+pub fn has_jump(choice: &syn::ExprIf, exit: &Exit) -> bool {
+    ends_in_jump(&choice.then_branch.stmts, exit)
         || match choice.else_branch.as_ref().map(|(_, arm)| &**arm) {
-            Some(Expr::If(next)) => has_jump(next),
-            Some(Expr::Block(arm)) => ends_in_jump(&arm.block.stmts),
+            Some(Expr::If(next)) => has_jump(next, exit),
+            Some(Expr::Block(arm)) => ends_in_jump(&arm.block.stmts, exit),
             _ => false,
         }
 }
@@ -61,7 +61,7 @@ impl Reader<'_> {
     ) -> Result<Value> {
         let env = self.env.clone();
         let arm = |reader: &mut Self, statements: &[Stmt]| {
-            if rest.is_empty() || ends_in_jump(statements) {
+            if rest.is_empty() || ends_in_jump(statements, exit) {
                 return reader.sequence(statements, exit);
             }
             reader.sequence(statements, &Exit::None)?;

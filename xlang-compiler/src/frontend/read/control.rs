@@ -50,11 +50,13 @@ impl Round<'_> {
 }
 
 /// Whether an expression returns an error. Like a panic, that is left to the loop as written.
-pub fn is_failure(expr: &Expr) -> bool {
+pub fn is_failure(expr: &Expr, exit: &Exit) -> bool {
     let Expr::Return(syn::ExprReturn { expr: Some(value), .. }) = bare(expr) else { return false };
     match bare(value) {
         Expr::Call(call) => as_ident(&call.func).is_some_and(|name| name == "Err"),
-        other => as_ident(other).is_some_and(|name| name == "None"),
+        other => {
+            as_ident(other).is_some_and(|name| name == "None") && !matches!(exit, Exit::Return)
+        }
     }
 }
 
@@ -115,7 +117,7 @@ impl Reader<'_> {
                 Stmt::Item(syn::Item::Const(_)) => {}
                 Stmt::Macro(call) => value = self.macro_call(&call.mac)?,
                 Stmt::Item(item) => return obstacle(item, "move this item out of the loop"),
-                Stmt::Expr(Expr::If(choice), _) if !rest.is_empty() && has_jump(choice) => {
+                Stmt::Expr(Expr::If(choice), _) if !rest.is_empty() && has_jump(choice, exit) => {
                     value = self.if_expr(choice, rest, exit)?;
                     break;
                 }
@@ -206,7 +208,7 @@ impl Reader<'_> {
 
     pub(super) fn jump(&mut self, jump: &Expr, exit: &Exit) -> Result<Value> {
         match (jump, exit) {
-            _ if is_failure(jump) => Ok(self.never(syn::spanned::Spanned::span(jump))),
+            _ if is_failure(jump, exit) => Ok(self.never(syn::spanned::Spanned::span(jump))),
             (Expr::Continue(next), Exit::Continue(round))
                 if round.is_meant_by(next.label.as_ref()) =>
             {

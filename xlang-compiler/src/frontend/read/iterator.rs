@@ -327,7 +327,7 @@ impl<'a> Reader<'a> {
                 Value::Slice(Slice { lane, ..first.clone() })
             }
             Kind::List(items) => match items.first() {
-                Some(Value::Ref(_)) => self.list_item(items, position)?.borrowed(),
+                Some(Value::Ref(_)) => self.list_item(items, position)?.target().clone().borrowed(),
                 _ => self.list_item(items, position)?,
             },
             Kind::Pieces(slice, size, pieces) => Value::Slice(match pieces {

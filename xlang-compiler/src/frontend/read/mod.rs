@@ -112,7 +112,7 @@ pub fn expression(expr: &Expr, around: &Surroundings) -> Result<Sketch> {
 }
 
 fn read(around: &Surroundings, source: &dyn Fn(&mut Reader) -> Result<()>) -> Result<Sketch> {
-    let (mut choices, mut rolled) = (Choices::default(), None);
+    let (mut choices, mut rolled) = (Choices::default(), None::<Result<Sketch>>);
     loop {
         let mut reader = Reader::new(around, &choices);
         let result = source(&mut reader);
@@ -128,7 +128,6 @@ fn read(around: &Surroundings, source: &dyn Fn(&mut Reader) -> Result<()>) -> Re
         }
         let may_unroll = may_reshape && reader.has_small_array && !choices.unrolls;
         match result.and_then(|()| reader.finish()) {
-            Ok(sketch) if may_unroll => (choices.unrolls, rolled) = (true, Some(sketch)),
             Err(_)
                 if rolled.is_none()
                     && !choices.calls_pure
@@ -136,7 +135,8 @@ fn read(around: &Surroundings, source: &dyn Fn(&mut Reader) -> Result<()>) -> Re
             {
                 choices.calls_pure = true
             }
-            sketch => return sketch.or_else(|obstacle| rolled.ok_or(obstacle)),
+            sketch if may_unroll => (choices.unrolls, rolled) = (true, Some(sketch)),
+            sketch => return sketch.or_else(|obstacle| rolled.unwrap_or(Err(obstacle))),
         }
     }
 }
