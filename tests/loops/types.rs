@@ -177,3 +177,12 @@ differential! { own_array_type: Mixed;
         (outcome(|| f(&a, claimed, &mut y)), y)
     })
 }
+
+differential! { types_that_only_the_nest_fixes: Tuned;
+    [xlang::tune(variants = 2)] fn f<T: Float + Default>(x: &[T]) -> impl std::fmt::Debug where T: std::fmt::Debug {
+        let (mut roots, mut last) = (Vec::new(), Default::default());
+        for i in 0..x.len() { roots.push(x[i].abs().sqrt()); last = x[i]; }
+        (roots, last)
+    }
+    |n| format!("{:?}", f::<f32>(&data(n, 1)))
+}

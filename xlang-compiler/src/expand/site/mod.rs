@@ -149,23 +149,33 @@ impl Site {
                 }
             }
         };
-        let (flag, outcome) = (local("xlang_ran"), local("xlang_outcome"));
+        let (tried, outcome) = (local("xlang_tried"), local("xlang_outcome"));
         let (start, finish) = match sketch.outcome {
             Some(_) => (
                 quote!(let mut #outcome = #runtime::views::Outcome::new();),
-                quote!(else { unsafe { #outcome.take() } }),
+                quote!(unsafe { #outcome.take() }),
             ),
             None => Default::default(),
         };
         let (watch, modules) = (local("_xlang_watch"), kernels.iter().map(|(module, _)| module));
         let watch = quote!(let #watch = (#(#modules::watch(),)*););
+        // The user's tokens run second but stand first, so that rustc has inferred from them the
+        // types that the probes ask about. A probe would otherwise fix an open type to its own bound.
         let wrap = move |original| {
             quote!({
                 #start
-                let mut #proved = false;
-                let #flag = #ran;
-                if !#proved { #unproved }
-                if !#flag { #watch #original } #finish
+                let (mut #tried, mut #proved) = (false, false);
+                loop {
+                    if #tried {
+                        if !#proved { #unproved }
+                        #watch
+                        break { #original };
+                    }
+                    #tried = true;
+                    if #ran {
+                        break #finish;
+                    }
+                }
             })
         };
         edits.wrappers.push((self.anchor, Box::new(wrap)));

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod ascribe;
+mod assign;
 mod call;
 mod choice;
 mod complex;
