@@ -1,10 +1,12 @@
-//! Reductions along a vector loop: each lane keeps a partial result, and they meet at the end.
+//! Reductions along a vector loop. Each lane keeps a partial result and they meet at the end, or the
+//! lanes take turns.
 
 use super::Lowerer;
 use super::code::{Kind, Op, Reg};
 use super::locals::places;
+use super::statement::Run;
 use super::tile::Slot;
-use crate::ir::{BinaryOp, Loop, Place, Ty, statements};
+use crate::ir::{BinaryOp, Expr, ExprKind, Loop, Place, Ty, statements};
 
 pub struct Partial {
     /// The scalar variable that the source accumulates in.
@@ -88,5 +90,77 @@ impl<'a> Lowerer<'a> {
             let combined = self.code.binary(op, total, lanes_together);
             self.code.set(total, combined, since);
         }
+    }
+
+    /// Adds all lanes of a reduction into its scalar target.
+    pub(super) fn accumulate_lanes(
+        &mut self,
+        op: BinaryOp,
+        place: &'a Place,
+        value: &'a Expr,
+        run: &mut Run<'a>,
+        slot: &Slot,
+        mask: Option<Reg>,
+    ) {
+        let since = self.code.size();
+        let current = self.read(place, run, slot, 1);
+        let (guard, mask) = (mask, self.within_slot(mask, slot));
+        let total = if self.tile.vector_axis().is_some_and(|at| self.tile.axes[at].is_ordered) {
+            self.accumulate_in_turn(current, value, run, slot, guard)
+        } else {
+            let neutral = self.neutral(op, current, self.tile.lanes);
+            run.accumulator = Some(neutral);
+            let mut terms = self.eval(value, run, slot, self.tile.lanes);
+            if let Some(mask) = mask {
+                terms = self.code.value(self.code.kind(terms), Op::Select([mask, terms, neutral]));
+            }
+            let together = self.code.fresh(Kind::scalar(value.ty), Op::Reduce(op, terms));
+            self.code.binary(op, current, together)
+        };
+        match (self.variable_of(place, slot), place) {
+            (None, Place::Element(access)) => {
+                let any = mask.map(|mask| self.code.any(mask));
+                self.store(access, slot, total, any);
+            }
+            (variable, _) => {
+                variable.into_iter().for_each(|variable| self.code.set(variable, total, since))
+            }
+        }
+    }
+
+    /// Computes a reduction's other operands in vectors, and applies them to `total` lane by lane.
+    fn accumulate_in_turn(
+        &mut self,
+        mut total: Reg,
+        value: &'a Expr,
+        run: &mut Run<'a>,
+        slot: &Slot,
+        mask: Option<Reg>,
+    ) -> Reg {
+        let (kind, target) = (Kind::scalar(value.ty), run.stmt.target());
+        let is_total = |operand: &Expr| matches!(&operand.kind, ExprKind::Read(place) if Some(place) == target);
+        let vectors: Vec<_> = (value.operands().iter())
+            .map(|operand| {
+                (!is_total(operand)).then(|| self.eval(operand, run, slot, self.tile.lanes))
+            })
+            .collect();
+        for lane in 0..slot.count {
+            let operands: Vec<_> = (vectors.iter())
+                .map(|vector| {
+                    vector.map_or(total, |vector| self.code.value(kind, Op::Lane(vector, lane)))
+                })
+                .collect();
+            let step = match value.kind {
+                ExprKind::Binary(op, _) => Op::Binary(op, [operands[0], operands[1]]),
+                _ => Op::MulAdd([operands[0], operands[1], operands[2]]),
+            };
+            let mut next = self.code.value(kind, step);
+            if let Some(mask) = mask {
+                let is_active = self.code.value(Kind::scalar(Ty::Bool), Op::Lane(mask, lane));
+                next = self.code.value(kind, Op::Select([is_active, next, total]));
+            }
+            total = next;
+        }
+        total
     }
 }

@@ -12,8 +12,8 @@ use crate::ir::{
 use std::rc::Rc;
 
 /// A statement, as it is lowered for one slot after another.
-struct Run<'a> {
-    stmt: &'a Stmt,
+pub struct Run<'a> {
+    pub stmt: &'a Stmt,
     /// The part of its domain that may fail in this tile.
     pending: Vec<Poly>,
     /// The like for each read, which is safe in more places.
@@ -25,7 +25,7 @@ struct Run<'a> {
     /// The value of `when` in this slot.
     condition: Option<Reg>,
     /// What a read of the target gives, where lanes accumulate apart.
-    accumulator: Option<Reg>,
+    pub accumulator: Option<Reg>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -208,80 +208,14 @@ impl<'a> Lowerer<'a> {
             && stride.is_some_and(|stride| stride != 1 || !self.isa.machine().has_mask_registers)
     }
 
-    /// Adds all lanes of a reduction into its scalar target.
-    fn accumulate_lanes(
-        &mut self,
-        op: BinaryOp,
-        place: &'a Place,
-        value: &'a Expr,
-        run: &mut Run<'a>,
-        slot: &Slot,
-        mask: Option<Reg>,
-    ) {
-        let since = self.code.size();
-        let current = self.read(place, run, slot, 1);
-        let (guard, mask) = (mask, self.within_slot(mask, slot));
-        let total = if self.tile.vector_axis().is_some_and(|at| self.tile.axes[at].is_ordered) {
-            self.accumulate_in_turn(current, value, run, slot, guard)
-        } else {
-            let neutral = self.neutral(op, current, self.tile.lanes);
-            run.accumulator = Some(neutral);
-            let mut terms = self.eval(value, run, slot, self.tile.lanes);
-            if let Some(mask) = mask {
-                terms = self.code.value(self.code.kind(terms), Op::Select([mask, terms, neutral]));
-            }
-            let together = self.code.fresh(Kind::scalar(value.ty), Op::Reduce(op, terms));
-            self.code.binary(op, current, together)
-        };
-        match (self.variable_of(place, slot), place) {
-            (None, Place::Element(access)) => {
-                let any = mask.map(|mask| self.code.any(mask));
-                self.store(access, slot, total, any);
-            }
-            (variable, _) => {
-                variable.into_iter().for_each(|variable| self.code.set(variable, total, since))
-            }
-        }
-    }
-
-    /// Computes a reduction's other operands in vectors, and applies them to `total` lane by lane.
-    fn accumulate_in_turn(
-        &mut self,
-        mut total: Reg,
-        value: &'a Expr,
-        run: &mut Run<'a>,
-        slot: &Slot,
-        mask: Option<Reg>,
-    ) -> Reg {
-        let (kind, target) = (Kind::scalar(value.ty), run.stmt.target());
-        let is_total = |operand: &Expr| matches!(&operand.kind, ExprKind::Read(place) if Some(place) == target);
-        let vectors: Vec<_> = (value.operands().iter())
-            .map(|operand| {
-                (!is_total(operand)).then(|| self.eval(operand, run, slot, self.tile.lanes))
-            })
-            .collect();
-        for lane in 0..slot.count {
-            let operands: Vec<_> = (vectors.iter())
-                .map(|vector| {
-                    vector.map_or(total, |vector| self.code.value(kind, Op::Lane(vector, lane)))
-                })
-                .collect();
-            let step = match value.kind {
-                ExprKind::Binary(op, _) => Op::Binary(op, [operands[0], operands[1]]),
-                _ => Op::MulAdd([operands[0], operands[1], operands[2]]),
-            };
-            let mut next = self.code.value(kind, step);
-            if let Some(mask) = mask {
-                let is_active = self.code.value(Kind::scalar(Ty::Bool), Op::Lane(mask, lane));
-                next = self.code.value(kind, Op::Select([is_active, next, total]));
-            }
-            total = next;
-        }
-        total
-    }
-
     /// The value of `expr` in a register of `lanes` lanes.
-    fn eval(&mut self, expr: &'a Expr, run: &mut Run<'a>, slot: &Slot, lanes: u32) -> Reg {
+    pub(super) fn eval(
+        &mut self,
+        expr: &'a Expr,
+        run: &mut Run<'a>,
+        slot: &Slot,
+        lanes: u32,
+    ) -> Reg {
         // Float arithmetic on loads is as cheap in every lane as in one, and saves a shuffle.
         let is_costly = match &expr.kind {
             ExprKind::Unary(UnaryOp::Method(_) | UnaryOp::Approximate(_), _)
@@ -328,7 +262,13 @@ impl<'a> Lowerer<'a> {
         self.condition(guard, slot, lanes)
     }
 
-    fn read(&mut self, place: &'a Place, run: &mut Run<'a>, slot: &Slot, lanes: u32) -> Reg {
+    pub(super) fn read(
+        &mut self,
+        place: &'a Place,
+        run: &mut Run<'a>,
+        slot: &Slot,
+        lanes: u32,
+    ) -> Reg {
         if let Some(accumulator) = run.accumulator.filter(|_| run.stmt.target() == Some(place)) {
             return accumulator;
         }

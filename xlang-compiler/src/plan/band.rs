@@ -1,10 +1,10 @@
 //! A band is an innermost loop with the loops around it. This sums up what the model needs of one.
 
 use super::extent::Extent;
-use super::latency;
+use super::latency::{self, price};
 use crate::ir::{
-    Access, ArrayId, BinaryOp, Expr, ExprKind, LocalId, Located, Loop, LoopForm, LoopId, Nest,
-    Node, Place, Poly, Stmt, Storage, Ty, UnaryOp, statements,
+    Access, ArrayId, Expr, ExprKind, LocalId, Located, Loop, LoopForm, LoopId, Nest, Node, Place,
+    Poly, Stmt, Storage, Ty, statements,
 };
 use crate::target::{Isa, Machine};
 
@@ -412,38 +412,5 @@ impl Reference {
             .iter()
             .map(|step| self.offsets.iter().filter(|offset| is_new(offset, step)).count() as u32)
             .collect();
-    }
-}
-
-/// The time of the expression's last operation, as [`Work::vector`] and [`Work::scalar`].
-fn price(expr: &Expr) -> (f32, f32) {
-    let is_float = expr.ty.is_float();
-    let divide = if expr.ty == Ty::F32 { 6.0 } else { 10.0 };
-    match &expr.kind {
-        ExprKind::Call(..) => (0.0, 30.0),
-        ExprKind::Unary(UnaryOp::Approximate(_), _) => (2.5 * divide, 0.0),
-        ExprKind::Binary(BinaryOp::Approximate(_), _) => (5.0 * divide, 0.0),
-        ExprKind::Unary(UnaryOp::Method(_), _)
-        | ExprKind::Binary(BinaryOp::Method(_) | BinaryOp::Rem, _)
-            if is_float =>
-        {
-            (0.0, 30.0)
-        }
-        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, operands) if !is_float => {
-            match operands[1].kind {
-                ExprKind::Const(_) => (4.0, 0.0),
-                _ => (0.0, 12.0),
-            }
-        }
-        ExprKind::Binary(BinaryOp::Div, _) => (divide, 0.0),
-        ExprKind::Unary(UnaryOp::Sqrt, _) => (1.5 * divide, 0.0),
-        // It becomes part of a fused operation, or costs next to nothing.
-        ExprKind::Unary(UnaryOp::Neg, _) => (0.0, 0.0),
-        // A float that saturates is converted lane by lane.
-        ExprKind::Cast(operand) if operand.ty.is_float() && !is_float => (0.0, 4.0),
-        ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, _) if is_float => (1.2, 0.0),
-        ExprKind::MulAdd(_) | ExprKind::Binary(BinaryOp::Mul, _) => (1.0, 0.0),
-        // Some cores have pipes for these beside those that multiply.
-        _ => (0.4, 0.0),
     }
 }

@@ -158,7 +158,7 @@ impl Builder<'_> {
                     ranked.iter().map(|one| one.pick(specimen, rank).clone()).collect::<Vec<_>>()
                 };
                 let known = picks(&ranked);
-                if done.iter().any(|old| *old == known) {
+                if done.contains(&known) {
                     continue;
                 }
                 if let Some(candidate) =

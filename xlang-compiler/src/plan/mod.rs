@@ -12,6 +12,7 @@ mod choice;
 mod extent;
 mod formula;
 mod latency;
+mod layout;
 mod memo;
 mod model;
 mod number;
@@ -109,16 +110,12 @@ impl Planner<'_> {
             if loops(&base.tree.body).iter().any(|found| holds_loops(&found.item.body)) {
                 candidates.extend(builder.candidates(&base, Sharing::First));
             }
-            for regrouped in base
-                .directives
-                .iter()
-                .all(|directive| {
-                    matches!(directive, Directive::Memoize(_) | Directive::Distinct(_))
-                })
-                .then(|| regroup::regroupings(&base, self.legality))
-                .unwrap_or_default()
-            {
-                candidates.extend(builder.candidates(&regrouped, Sharing::Nobody));
+            let leaves_loops =
+                |it: &Directive| matches!(it, Directive::Memoize(_) | Directive::Distinct(_));
+            if base.directives.iter().all(leaves_loops) {
+                for regrouped in regroup::regroupings(&base, self.legality) {
+                    candidates.extend(builder.candidates(&regrouped, Sharing::Nobody));
+                }
             }
         }
 

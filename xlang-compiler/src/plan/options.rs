@@ -2,7 +2,7 @@
 
 use super::band::{Band, Reference, Stride, has};
 use super::choice::{Blocking, Choice};
-use super::model;
+use super::layout;
 use crate::ir::{ArrayId, Tail, Unroll};
 use crate::target::Isa;
 
@@ -106,7 +106,7 @@ pub fn structures(band: &Band, freedom: &Freedom) -> Vec<Choice> {
     }
     for choice in structures.iter_mut().filter(|_| !is_decided) {
         let is_strided = |r: &Reference| {
-            r.within.count_ones() as usize == band.depth() && model::is_across_rows(choice, r)
+            r.within.count_ones() as usize == band.depth() && layout::is_across_rows(choice, r)
         };
         if choice.ordered || band.references.iter().any(is_strided) {
             choice.tail = Tail::Scalar;
@@ -236,7 +236,7 @@ pub fn tiles(
     for tile in tiles {
         let is_untouched = (0..band.depth()).all(|at| tile.jams[at] == band.loops[at].form.jam);
         let fits =
-            |choice: &Choice| is_untouched || model::registers(band, choice) <= machine.registers;
+            |choice: &Choice| is_untouched || layout::registers(band, choice) <= machine.registers;
         finished.extend(finishes(band, tile, freedom).into_iter().filter(fits));
     }
     finished
@@ -301,7 +301,7 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
     let is_ours =
         |at: usize| at >= freedom.first_free && band.loops[at].form.unroll == Unroll::By(1);
     let across_rows =
-        || band.references.iter().filter(|reference| model::is_across_rows(&choice, reference));
+        || band.references.iter().filter(|reference| layout::is_across_rows(&choice, reference));
     let columns = across_rows()
         .filter(|reference| reference.strides[innermost] == Stride::Unit)
         .map(|reference| freedom.isa.machine().transposed_columns(reference.ty).min(choice.lanes))
@@ -340,7 +340,7 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
     }
     // LLVM keeps what the unrolled windows of an array share in registers, which must be there.
     if band.references.iter().any(|reference| reference.slides)
-        && model::registers(band, &choice) + 3 > band.machine.registers
+        && layout::registers(band, &choice) + 3 > band.machine.registers
     {
         unrolled = choice.clone();
     }
@@ -355,7 +355,7 @@ fn finishes(band: &Band, mut choice: Choice, freedom: &Freedom) -> Vec<Choice> {
         let has_rows = (0..band.depth()).any(|at| at != vector && choice.jams[at] > 1);
         let tail = match band.loops[vector].extent.constant() {
             Some(_) => has_rows.then_some(Tail::Fold).filter(|&tail| {
-                model::folded_parts(band, &Choice { tail, ..choice.clone() }).is_some()
+                layout::folded_parts(band, &Choice { tail, ..choice.clone() }).is_some()
             }),
             None => {
                 let stalls = |reference: &Reference| match band.machine.has_mask_registers {
