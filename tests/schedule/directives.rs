@@ -137,6 +137,24 @@ nest! {
 }
 
 nest! {
+    temporary_matrix |m, n, x, y, z| {
+        for t in 0..3 {
+            for i in 0..m {
+                for j in 0..n {
+                    z[i * n + j] = x[i * n + j] * x[t];
+                }
+            }
+            for i in 0..m {
+                for j in 0..n {
+                    y[t * m + i] += z[i * n + j];
+                }
+            }
+        }
+    }
+    #[xlang::schedule(reverse(t))] has_copies_as_long_as_itself;
+}
+
+nest! {
     offset |m, n, x, y, z| {
         for i in m..m + n {
             y[i] += y[i - m];

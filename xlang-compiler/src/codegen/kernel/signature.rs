@@ -35,10 +35,11 @@ impl<'a> Signature<'a> {
                 Poly::ZERO
             });
         }
-        let scratch = nest
-            .arrays
-            .iter()
-            .filter(|(_, array)| matches!(array.storage, Storage::Scratch { .. }));
+        // The copies of a temporary may be as long as it is.
+        let scratch = nest.arrays.iter().filter(|(id, array)| {
+            matches!(array.storage, Storage::Scratch { .. })
+                || nest.temporaries.iter().any(|temporary| temporary.array == *id)
+        });
         used.extend(scratch.flat_map(|(_, array)| parameters_of(&array.len)));
         // The inspector is part of every body, but not of the nest.
         let mut words = BTreeSet::new();
