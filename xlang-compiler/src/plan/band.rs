@@ -1,6 +1,6 @@
 //! A band is an innermost loop with the loops around it. This sums up what the model needs of one.
 
-use super::extent::Extent;
+use super::extent::{Extent, Tie};
 use super::latency::{self, price};
 use crate::ir::{
     Access, ArrayId, Expr, ExprKind, LocalId, Located, Loop, LoopForm, LoopId, Nest, Node, Place,
@@ -21,7 +21,8 @@ pub struct Band {
     pub loops: Vec<BandLoop>,
     pub references: Vec<Reference>,
     pub work: Vec<Work>,
-    /// Loops must stay on their side of each of these positions, or a local would need a buffer.
+    /// Loops must stay on their side of each of these positions, or a local would need a buffer, or
+    /// their extents would change.
     pub scopes: Vec<usize>,
     /// For each local that lives across an inner loop, the loops around its declaration.
     pub accumulators: Vec<Loops>,
@@ -37,6 +38,7 @@ pub struct BandLoop {
     pub extent: Extent,
     /// The cycles from one iteration's result to the next one's, were this loop innermost.
     pub recurrence: f32,
+    pub ties: Vec<Tie>,
 }
 
 /// Accesses to one array that differ by offsets alone.
@@ -99,6 +101,7 @@ impl Band {
             form: inner.form.clone(),
             extent: Extent::of(inner.id, &body[0].domain, &ids),
             recurrence: latency::recurrence(nest, &body, inner.id),
+            ties: Tie::all(inner.id, &body[0].domain, &ids),
         };
         let band = Band {
             machine: isa.machine(),
@@ -128,6 +131,12 @@ impl Band {
             }
         }
         let mut band = reader.band;
+        // Outside the loops that it slides with, a window would have another extent.
+        let slides = |&at: &usize| {
+            band.loops[at].ties.iter().any(|tie| tie.is_window() && tie.loops >> at == 0)
+        };
+        let windows: Vec<_> = (1..band.depth()).filter(slides).collect();
+        band.scopes.extend(windows);
         for reference in &mut band.references {
             reference.count_new_reads();
             reference.sharing = sharing(reference.array, &path);

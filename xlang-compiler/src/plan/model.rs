@@ -83,7 +83,7 @@ pub fn cycles(
         model.units.push(units);
         model.blocks.push(blocks);
     }
-    let (core, memory) = (model.core(), traffic::cycles(&model, sizes));
+    let (core, memory) = (model.core() + model.edges(sizes), traffic::cycles(&model, sizes));
     core.max(&memory) + core.min(&memory) * (2.0 * FRICTION) + model.packing(first_free)
 }
 
@@ -331,6 +331,31 @@ impl Model<'_> {
             )
         };
         rows * each
+    }
+
+    /// Where the innermost loop's bound differs within the tile, it runs under masks for as long.
+    fn edges(&self, sizes: &dyn Sizes) -> Number {
+        let (choice, innermost) = (self.choice, self.choice.innermost());
+        let Some(vector) = choice.vector else { return Number::ZERO };
+        let is_blocked =
+            |at: usize| if vector == innermost { choice.jams[at] > 1 } else { at == vector };
+        let ties = self.band.loops[innermost].ties.iter();
+        let ties = ties
+            .filter(|tie| (0..self.band.depth()).any(|at| has(tie.loops, at) && is_blocked(at)));
+        ties.fold(Number::ZERO, |cycles, tie| {
+            let others = (0..self.band.depth()).filter(|&at| at != innermost && at != vector);
+            let rows = others.fold(Number::ONE, |rows, at| rows * &self.units[at]);
+            let trips = &self.trips[innermost];
+            if vector == innermost {
+                // Jammed rows start apart, and each updates its first vector in memory.
+                return cycles
+                    + rows * tie.choose(trips, sizes, Number::ONE, Number::ZERO) * STALL_CYCLES;
+            }
+            let (block, vectors) = (choice.block(vector) as f32, self.units[vector].clone());
+            let near_an_end = ((trips.clone() + block) / choice.lanes as f32).min(&vectors);
+            let each = if self.band.machine.has_mask_registers { 1.0 } else { 2.5 };
+            cycles + rows * tie.choose(trips, sizes, vectors, near_an_end) * (block * each)
+        })
     }
 
     /// What the masks of a loop's last vector cost.

@@ -12,12 +12,14 @@ use crate::analysis::Legality;
 use crate::ir::{Loop, LoopId, Node, loops};
 use crate::schedule::Directive;
 
-const PASSES: [fn(&mut Regrouping); 9] = [
+const PASSES: [fn(&mut Regrouping); 11] = [
     statements::split,
     statements::fuse,
     statements::share_rows,
     statements::flatten,
     skew::align_updates,
+    skew::gather_updates,
+    skew::hold_windows,
     skew::free_rows,
     time::tile,
     triangle::block,

@@ -4,6 +4,7 @@ use super::{Regrouping, children, height};
 use crate::ir::{Place, find_loop};
 use crate::plan::band::direct;
 use crate::plan::latency::recurrence;
+use crate::schedule::Directive;
 
 /// Turns the scattered updates `y[i + j] += ..` into one sum for each element.
 pub(super) fn align_updates(this: &mut Regrouping) {
@@ -17,7 +18,43 @@ pub(super) fn align_updates(this: &mut Regrouping) {
             })
         });
         if let Some((inner, factor)) = slide {
-            this.attempt(|draft| draft.skew(inner, outer, factor));
+            this.attempt(|draft| {
+                draft.skew(inner, outer, factor)?;
+                draft.push(Directive::Interchange(draft.name(outer), draft.name(inner)))
+            });
+        }
+    }
+}
+
+/// As [`align_updates`], but each sum counts its terms as the inner loop of the source did. That is
+/// better where the inner loop is the short one.
+pub(super) fn gather_updates(this: &mut Regrouping) {
+    let mut aligned = this.clone();
+    align_updates(&mut aligned);
+    let added = &aligned.draft.directives[this.draft.directives.len()..];
+    let [Directive::Skew { target: sums, outer: terms, factor: 1 }, _] = added else { return };
+    let gathered = aligned.with(|draft| {
+        draft.push(Directive::Skew { target: terms.clone(), outer: sums.clone(), factor: -1 })
+    });
+    if let Some(gathered) = gathered {
+        *this = gathered;
+    }
+}
+
+/// Counts a window that slides with the loop around it from its own start, so that neighbouring
+/// windows have the same range.
+pub(super) fn hold_windows(this: &mut Regrouping) {
+    for outer in this.loop_ids() {
+        let found = find_loop(&this.draft.tree.body, outer).into_iter();
+        let window = found.flat_map(|outer| children(&outer.body)).find(|inner| {
+            let slides = |side: i128| {
+                let mut bounds = direct(inner).flat_map(|stmt| &stmt.domain);
+                bounds.any(|c| (c.slope(inner.id), c.slope(outer)) == (Some(side), Some(-side)))
+            };
+            slides(1) && slides(-1)
+        });
+        if let Some(window) = window.map(|inner| inner.id) {
+            this.attempt(|draft| draft.skew(window, outer, -1));
         }
     }
 }
