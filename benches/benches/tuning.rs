@@ -65,15 +65,18 @@ fn tiny(m: usize, k: usize, n: usize, a: &[f64], b: &[f64], c: &mut [f64]) {
 }
 
 fn dispatch() {
-    let call = |[m, k, n]: [usize; 3]| {
-        let (a, mut c, tiny) = ([0.5; 400], [0.0; 400], black_box(tiny as Multiply));
+    let time = |function: Multiply, [m, k, n]: [usize; 3]| {
+        let (a, mut c, function) = ([0.5; 400], [0.0; 400], black_box(function));
         let mut batch = || {
             let start = Instant::now();
-            (0..10_000).for_each(|_| tiny(m, k, n, &a, &a, &mut c));
+            (0..10_000).for_each(|_| function(m, k, n, &a, &a, &mut c));
             start.elapsed().as_secs_f64() * 1e9 / 10_000.0
         };
         (0..500).map(|_| batch()).fold(f64::INFINITY, f64::min)
     };
+    let call = |sizes| time(tiny, sizes);
+    let empty = time(xlang_kernels_plain::multiply::exact, [0; 3]);
+    println!("\nA plain multiply with nothing to do takes {empty:.1} ns.");
     println!(
         "\n| call | variant alone, ns | whole call | with two threads calling |\n|---|---|---|---|"
     );
