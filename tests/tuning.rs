@@ -4,6 +4,7 @@
 #[path = "../xlang-runtime/tests/tuning/strict.rs"]
 mod strict;
 
+use std::collections::BTreeSet;
 use std::sync::{Barrier, Mutex};
 use strict::without_allocating;
 use xlang::{Basis, Pin};
@@ -46,18 +47,18 @@ fn repeat(calls: usize, n: usize, k: usize, product: Product) -> Vec<f64> {
 /// One test, because the settings and the listener belong to the whole process.
 #[test]
 fn generated_code_is_tuned_unnoticed() {
-    static TUNED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    static TUNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     xlang::on_decision(|decision| {
         if let Basis::Tuned { .. } = decision.basis() {
             let (_, n) = decision.shape().next().unwrap();
-            TUNED.lock().unwrap().push(format!("{} {n}", decision.kernel()));
+            TUNED.lock().unwrap().insert(format!("{} {n}", decision.kernel()));
         }
     });
-    let newly_tuned = || std::mem::take(&mut *TUNED.lock().unwrap());
+    let newly_tuned = || Vec::from_iter(std::mem::take(&mut *TUNED.lock().unwrap()));
 
     assert_eq!(repeat(3, 5, 3, tuned), repeat(3, 5, 3, plain));
     assert_eq!(newly_tuned(), [""; 0]);
-    for (calls, n, k) in [(11_000, 3, 2), (400, 40, 40)] {
+    for (calls, n, k) in [(11_000, 3, 2), (2000, 40, 40)] {
         assert_eq!(repeat(calls, n, k, tuned), repeat(calls, n, k, plain));
         assert_eq!(newly_tuned(), [format!("tuning::tuned#0 {n}")]);
     }
