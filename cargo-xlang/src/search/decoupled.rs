@@ -16,6 +16,9 @@ const FAMILIES: usize = 2;
 const CLIMBS: usize = 3;
 /// A structure this much slower than the best is not climbed from.
 const CONTENDER: f64 = 1.3;
+/// At the end, so many candidates that are this near the best are climbed from too.
+const RESTARTS: usize = 8;
+const NEAR: f64 = 1.08;
 /// Neighbours that are timed before the climb may move on.
 const STRIDE: usize = 8;
 /// A step must gain more than noise does.
@@ -55,6 +58,15 @@ impl Search<'_> {
                 climbed.push(from.1.point.structure.clone());
                 climbed.push(self.climb(from)?.point.structure);
             }
+        }
+        // A better top is often two steps away, past a candidate that is nearly as fast.
+        let mut tried = Vec::new();
+        while tried.len() < RESTARTS
+            && let Some(from) = self.timed.iter().find(|(_, one)| !tried.contains(&one.schedule))
+            && from.0 <= NEAR * self.timed[0].0
+        {
+            tried.push(from.1.schedule.clone());
+            self.climb(from.clone())?;
         }
         Ok(())
     }

@@ -179,7 +179,7 @@ fn final_round(
     field.insert(0, incumbent.clone());
 
     let mut least = vec![f64::INFINITY; field.len()];
-    'rounds: for _ in 0..FINAL_ROUNDS {
+    'rounds: for round in 0..FINAL_ROUNDS {
         for (one, least) in field.iter().zip(&mut least) {
             let (program, choice) = (trials.program(&one.timing), one.timing.choice);
             let Some(times) = program.time(&trials.replay, &[choice], TURN, deadline)? else {
@@ -187,7 +187,8 @@ fn final_round(
             };
             *least = times.get(&choice).map_or(*least, |time| time.min(*least));
         }
-        if plain < estimate::LONG
+        let is_affordable = round < 2 && 2e-8 * plain < deadline.left().as_secs_f64();
+        if (plain < estimate::LONG || is_affordable)
             && let Some(times) = trials.program(&incumbent.timing).time(
                 &trials.replay,
                 &[ORIGINAL],

@@ -148,6 +148,12 @@ fn a_search_survives_an_interrupt_and_its_shards_merge() {
     project.run("xlang merge").has(&["app::linalg::mxm#0", "m=5 k=4 n=6"]);
     assert_eq!(winners(&project).len(), 1);
 
+    project
+        .run(&format!("{TUNE} --candidates 4 -- run -- scatter"))
+        .has(&["through `to` with no collisions"]);
+    let is_tested = |line: &str| line.contains("distinct(to), vectorize") && line.contains("Timed");
+    assert!(journal().lines().any(is_tested), "{}", journal());
+
     project.fail(&format!("{TUNE} -- run -- multiply crash")).has(&["the workload failed"]);
     project.fail(&format!("{TUNE} -- run -- wrap")).has(&["called no kernel"]).has(&["Wrapping"]);
     project.fail(&format!("{TUNE} -- build")).has(&["`run`, `test` or `bench`"]);

@@ -44,7 +44,7 @@ pub struct Rehearsal<'a> {
     budget: &'static Budget,
     scratch: Scratch,
     /// How many calls may follow one another before the data must be restored.
-    streak: u32,
+    pub streak: u32,
 }
 
 impl<'a> Rehearsal<'a> {

@@ -43,3 +43,10 @@ pub fn first_negative(x: &[f64]) -> Option<usize> {
     }
     None
 }
+
+#[xlang::tune(variants = 1)]
+pub fn scatter(to: &[u32], x: &[f64], y: &mut [f64]) {
+    for i in 0..to.len() {
+        y[to[i] as usize] += x[i].sqrt();
+    }
+}

@@ -16,6 +16,10 @@ fn main() {
             }
             "blend" => far::blend(9, 9, &[1.0; 9], &mut [0.0; 81]),
             "overlap" => far::blend(9, 2, &[1.0; 9], &mut [0.0; 81]),
+            "scatter" => {
+                let to: Vec<_> = (0..200).rev().collect();
+                app::scatter(&to, &[4.0; 200], &mut [0.0; 200]);
+            }
             "wrap" => app::square(&mut [std::num::Wrapping(3i16); 40]),
             _ => std::process::exit(3),
         }

@@ -123,15 +123,19 @@ fn time(candidates: Candidates, choices: Vec<usize>, limit: f64) {
     let Some(repeats) = choices.first().and_then(|&first| rehearsal.calibrate(first)) else {
         return;
     };
+    // Times are compared between processes, so none may include a restoring of the data, or the clock.
+    let (is_short, repeats) = (repeats > 1, repeats.min(rehearsal.streak));
+    let clock = (0..16).map(|_| Stopwatch::start().nanoseconds()).fold(f64::INFINITY, f64::min);
     let mut least = vec![f64::INFINITY; choices.len()];
     let mut running: Vec<_> = (0..choices.len()).collect();
     for round in 1.. {
         running.retain(|&at| {
             // Real calls find their code in the caches and their branches learnt.
-            if repeats > 1 {
+            if is_short {
                 rehearsal.time(choices[at], repeats.div_ceil(4));
             }
             let time = rehearsal.time(choices[at], repeats);
+            let time = time.map(|time| (time - clock / f64::from(repeats)).max(0.1));
             time.inspect(|&time| least[at] = least[at].min(time)).is_some()
         });
         let lead = least.iter().copied().fold(f64::INFINITY, f64::min);
