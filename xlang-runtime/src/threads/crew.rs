@@ -30,6 +30,8 @@ struct Seat {
     waiting: AtomicUsize,
     /// Whether a job for it is queued or running.
     is_taken: AtomicBool,
+    /// Whether that job has not started.
+    is_queued: AtomicBool,
 }
 
 #[derive(Default)]
@@ -98,15 +100,16 @@ impl Crew {
         self.assignment.store(std::ptr::from_ref(assignment).cast_mut().cast(), Relaxed);
         self.unfinished.store(shares * assignment.rounds, Relaxed);
         seats.iter().for_each(|seat| seat.waiting.store(assignment.rounds, Release));
-        self.loops.fetch_add(1, SeqCst);
+        let this_loop = self.loops.fetch_add(1, SeqCst).wrapping_add(1);
         for (number, seat) in seats.iter().enumerate().skip(1) {
             if !seat.is_taken.load(SeqCst) && !seat.is_taken.swap(true, SeqCst) {
                 let crew = Arc::clone(self);
                 self.queued.fetch_add(1, Relaxed);
+                seat.is_queued.store(true, Relaxed);
                 rayon_core::spawn(move || crew.help(number));
             }
         }
-        self.work(0);
+        self.work(0, this_loop);
         let is_over = || self.unfinished.load(Acquire) == 0;
         holds_soon(is_over);
         let mut ending = self.ending();
@@ -118,7 +121,8 @@ impl Crew {
     }
 
     fn help(&self, seat: usize) {
-        let is_taken = &self.seats[seat].is_taken;
+        let Seat { is_taken, is_queued, .. } = &self.seats[seat];
+        is_queued.store(false, Relaxed);
         self.queued.fetch_sub(1, Relaxed);
         // Nobody had time for this job, and the pool has handed it back.
         if thread::current().id() == self.caller {
@@ -126,7 +130,7 @@ impl Crew {
         }
         loop {
             let seen = self.loops.load(SeqCst);
-            self.work(seat);
+            self.work(seat, seen);
             // The pool's other jobs get a turn, unless that could put this thread in a second seat.
             if self.queued.load(Relaxed) == 0 {
                 rayon_core::yield_now();
@@ -142,25 +146,36 @@ impl Crew {
         }
     }
 
-    /// Runs pieces until none is waiting.
-    fn work(&self, seat: usize) {
-        let mut done = 0;
-        for share in (seat..self.seats.len()).chain(0..seat) {
-            let waiting = &self.seats[share].waiting;
-            while let Ok(left) = waiting.fetch_update(Acquire, Relaxed, |left| left.checked_sub(1))
+    /// Runs the seat's own share, and then those of others. Taking a piece moves its data to another
+    /// cache, so a thread that is at work gets some time to finish by itself.
+    fn work(&self, seat: usize, this_loop: usize) {
+        let others = || (seat + 1..self.seats.len()).chain(0..seat);
+        self.take(seat, seat);
+        if self.queued.load(Relaxed) > 0 {
+            let absent = others().filter(|&share| self.seats[share].is_queued.load(Relaxed));
+            absent.for_each(|share| self.take(share, seat));
+        }
+        if !holds_soon(|| {
+            self.unfinished.load(Relaxed) == 0 || self.loops.load(Relaxed) != this_loop
+        }) {
+            others().for_each(|share| self.take(share, seat));
+        }
+    }
+
+    /// Runs pieces of a share until none is waiting.
+    fn take(&self, share: usize, seat: usize) {
+        let (waiting, mut done) = (&self.seats[share].waiting, 0);
+        while let Ok(left) = waiting.fetch_update(Acquire, Relaxed, |left| left.checked_sub(1)) {
+            // SAFETY: the caller stored this before it offered the piece, and does not return
+            // until the piece is counted below.
+            let Assignment { task, rounds } = unsafe { &*self.assignment.load(Relaxed) };
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| task(share, rounds - left, seat)))
             {
-                // SAFETY: the caller stored this before it offered the piece, and does not return
-                // until the piece is counted below.
-                let Assignment { task, rounds } = unsafe { &*self.assignment.load(Relaxed) };
-                if let Err(panic) =
-                    catch_unwind(AssertUnwindSafe(|| task(share, rounds - left, seat)))
-                {
-                    // Dropping a later one would run the user's code, which may panic in turn.
-                    let first = &mut self.ending().panic;
-                    if first.is_none() { *first = Some(panic) } else { std::mem::forget(panic) }
-                }
-                done += 1;
+                // Dropping a later one would run the user's code, which may panic in turn.
+                let first = &mut self.ending().panic;
+                if first.is_none() { *first = Some(panic) } else { std::mem::forget(panic) }
             }
+            done += 1;
         }
         let is_last = done > 0 && self.unfinished.fetch_sub(done, AcqRel) == done;
         if is_last && seat > 0 && self.ending().is_caller_asleep {
