@@ -27,6 +27,7 @@ enum Kind {
     Parallel,
     Split,
     Ordered,
+    Distinct,
     Rule,
 }
 
@@ -79,6 +80,9 @@ pub fn random(source: &Nest, isa: Isa, rng: &mut Rng) -> Schedule {
         ];
         let chosen = recipe.into_iter().filter(|&(_, tenths)| rng.u8(..10) < tenths);
         kinds.extend(chosen.map(|(kind, _)| kind));
+    }
+    if source.arrays.iter().any(|(_, array)| array.name == "at") && rng.bool() {
+        kinds.insert(0, Distinct);
     }
     let (mut tree, mut directives) = (source.clone(), Vec::new());
     for kind in kinds {
@@ -152,6 +156,7 @@ fn directive(kind: Kind, tree: &Nest, rng: &mut Rng) -> Option<Directive> {
             let vector = all.iter().find(|found| found.item.form.vector.is_some())?;
             Directive::Ordered(name(vector.item.id))
         }
+        Kind::Distinct => Directive::Distinct("at".into()),
         Kind::Rule => rule(&one, rng)?,
     })
 }

@@ -153,6 +153,9 @@ impl Input {
         run: impl FnOnce(&mut Memory) -> Result<(), Fault>,
     ) -> Result<(), String> {
         let mut memory = self.result.fresh();
+        if !memory.is_distinct(nest, &self.parameters) {
+            return Ok(());
+        }
         let what = match run(&mut memory).map(|()| memory.difference(&self.result, nest)) {
             Ok(None) => return Ok(()),
             Ok(Some(cell)) => {

@@ -148,7 +148,11 @@ impl<T: Element, U: Element> Case<T, U> {
             second: (0..LONGEST + 64)
                 .map(|_| U::random(rng, numbers, if odd { 12 } else { 0 }))
                 .collect(),
-            indices: (0..LONGEST).map(|_| index(rng)).collect(),
+            indices: if rng.u8(..4) == 0 {
+                (0..LONGEST as u32).map(|at| at ^ 1).collect()
+            } else {
+                (0..LONGEST).map(|_| index(rng)).collect()
+            },
             side: if rng.u8(..4) == 0 { fenced::Side::Before } else { fenced::Side::After },
         }
     }

@@ -1,10 +1,10 @@
 //! The caller's arrays: every cell starts with a value of its own, so none has to be stored.
 
-use super::value;
+use super::{lookup, value};
 use crate::program::Numbers;
 use fastrand::Rng;
-use std::collections::BTreeMap;
-use xlang_compiler::ir::{ArrayId, InputId, Nest, Ty};
+use std::collections::{BTreeMap, BTreeSet};
+use xlang_compiler::ir::{ArrayId, Distinct, InputId, Nest, Poly, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
@@ -43,6 +43,17 @@ impl Memory {
         })
     }
 
+    /// Whether a variant's own test of its indices passes.
+    pub fn is_distinct(&self, nest: &Nest, parameters: &[i64]) -> bool {
+        let value = |poly: &Poly| poly.evaluate(&lookup(parameters));
+        nest.distinct.iter().all(|&Distinct { array, ref start, ref end, ref when, .. }| {
+            let mut seen = BTreeSet::new();
+            let read = |index| self.read(Cell { array, row: 0, index }, nest.arrays[array].ty);
+            when.iter().any(|constraint| value(constraint) < 0)
+                || (value(start)..value(end)).map(read).all(|index| seen.insert(index))
+        })
+    }
+
     pub(super) fn touch(&mut self, cell: Cell) {
         let (rows, len) = self.extents.entry(cell.array).or_default();
         (*rows, *len) = ((*rows).max(cell.row + 1), (*len).max(cell.index + 1));
@@ -50,7 +61,10 @@ impl Memory {
 
     pub(super) fn read(&self, cell: Cell, ty: Ty) -> u64 {
         let key = u64::from(cell.array.0) << 56 ^ (cell.row as u64) << 32 ^ cell.index as u64;
-        self.written.get(&cell).copied().unwrap_or_else(|| self.initial(key, ty))
+        // Now and then the indices are a permutation.
+        let is_permuted = ty == Ty::U32 && self.seed.is_multiple_of(4);
+        let initial = || if is_permuted { cell.index as u64 ^ 1 } else { self.initial(key, ty) };
+        self.written.get(&cell).copied().unwrap_or_else(initial)
     }
 
     pub(super) fn write(&mut self, cell: Cell, value: u64) {

@@ -12,10 +12,11 @@ fn combine(op: Op, left: Value, right: Value) -> Value {
 
 impl Generator<'_> {
     pub(super) fn kernel(&mut self) -> Item {
-        match self.rng.u8(..5) {
+        match self.rng.u8(..7) {
             0..3 => self.stencil(),
             3 => self.substitution(),
-            _ => self.convolution(),
+            4 => self.convolution(),
+            _ => self.scatter(),
         }
     }
 
@@ -85,6 +86,20 @@ impl Generator<'_> {
             ));
         }
         repeat("i", Int::Number(self.rng.usize(..2)), Int::Name("n"), body)
+    }
+
+    /// Updates elements or rows at gathered indices.
+    fn scatter(&mut self) -> Item {
+        let axes = &[("i", "n"), ("j", "m")][..self.rng.usize(1..3)];
+        let [target, source] = [0, pick(self.rng, &[0, 0, 1])].map(|lead| {
+            let row = Int::Gather(Box::new(offset(Int::Name("i"), lead)));
+            self.at("a", "m", [row, Int::Name("j")].into_iter().take(axes.len()))
+        });
+        let given = self.at("x", "m", axes.iter().map(|&(axis, _)| Int::Name(axis)));
+        let value = combine(Op::Mul, Value::Read(source), Value::Read(given));
+        axes.iter().rfold(Item::Assign(target, self.update(), value), |body, &(axis, size)| {
+            repeat(axis, Int::Number(0), Int::Name(size), vec![body])
+        })
     }
 
     fn convolution(&mut self) -> Item {
