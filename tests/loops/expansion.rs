@@ -138,6 +138,38 @@ fn renamed_and_conditional() {
     doubles(double);
 }
 
+#[test]
+fn a_relative_path_to_xlang() {
+    #[renamed::tune(crate = renamed, variants = 1)]
+    fn by_name(x: &mut [f64]) {
+        #[unroll(2)]
+        for v in x {
+            *v *= 2.0;
+        }
+    }
+    #[renamed::tune(crate = super::expansion::renamed, variants = 1)]
+    fn by_parent(x: &mut [f64]) {
+        for v in x {
+            *v *= 2.0;
+        }
+    }
+    doubles(by_name);
+    doubles(by_parent);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_block_on_one_line_from_a_macro() {
+    macro_rules! define {
+        ($x:ident $body:block) => {
+            #[xlang::tune(variants = 1)]
+            fn double($x: &mut [f64]) { $body }
+        };
+    }
+    define!(x { for v in x { *v *= 2.0; } });
+    doubles(double);
+}
+
 mod imports {
     use xlang::{specialize, tune, unroll};
 

@@ -2,6 +2,7 @@
 
 pub mod condition;
 pub mod distinct;
+pub mod import;
 pub mod kernel;
 pub mod names;
 pub mod variant;

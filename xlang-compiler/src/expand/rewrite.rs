@@ -2,6 +2,7 @@
 
 use super::reading::directives_in;
 use crate::attributes::{Kind, conditional};
+use crate::codegen::import;
 use crate::frontend::Source;
 use crate::frontend::syntax::{name_bounds, text};
 use proc_macro2::{Span, TokenStream};
@@ -145,9 +146,19 @@ pub fn keep_groups(item: &mut syn::Item) {
     Groups.visit_item_mut(item);
 }
 
+/// Lints do not call delimiters from a macro needless.
+fn from_macro(span: Span) -> Span {
+    Span::call_site().located_at(span)
+}
+
 fn parentheses(span: Span) -> syn::token::Paren {
-    // Lints do not call parentheses from a macro needless.
-    syn::token::Paren(Span::call_site().located_at(span))
+    syn::token::Paren(from_macro(span))
+}
+
+fn excuse_braces(group: &mut syn::ExprGroup) {
+    if let Expr::Block(syn::ExprBlock { block, .. }) = &mut *group.expr {
+        block.brace_token = syn::token::Brace(from_macro(block.brace_token.span.join()));
+    }
 }
 
 impl VisitMut for Groups {
@@ -168,6 +179,7 @@ impl VisitMut for Groups {
                     | Expr::Verbatim(_)
             )
         {
+            excuse_braces(group);
             *statement =
                 Stmt::Expr(std::mem::replace(&mut group.expr, Expr::PLACEHOLDER), *semicolon);
         }
@@ -176,6 +188,9 @@ impl VisitMut for Groups {
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Group(group) = expr {
+            excuse_braces(group);
+        }
         if let Expr::Group(group) = expr
             && !matches!(
                 *group.expr,
@@ -228,10 +243,12 @@ pub fn mention_if_imported(paths: &[syn::Path], facade: &TokenStream) -> TokenSt
     if names.is_empty() {
         return TokenStream::new();
     }
+    let attributes = import::from_parent(&quote!(#facade::__attributes), &quote!(attributes));
     quote! {
         #[allow(unused_imports, clippy::wildcard_imports)]
         mod __xlang_imports {
-            use #facade::__attributes::*;
+            #attributes
+            use self::attributes::*;
             const _: () = {
                 use super::*;
                 #(use #names as _;)*

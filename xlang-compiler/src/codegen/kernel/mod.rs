@@ -120,7 +120,8 @@ pub fn emit(
 ) -> TokenStream {
     let signature = Signature::new(kernel, &site.arguments);
     let cases = Cases::new(kernel, &signature);
-    let (runtime, target) = (&site.runtime, target_predicate(build));
+    let runtime = super::import::from_parent(&site.runtime, &quote!(rt));
+    let target = target_predicate(build);
     let given = signature.declare(&signature.given);
     let (guard, variants) =
         (guard::emit(&kernel.guard, &signature, build), choices::emit(kernel, &signature, build));
@@ -139,7 +140,7 @@ pub fn emit(
             false
         }
 
-        use #runtime as rt;
+        #runtime
 
         #[cfg(#target)]
         mod tuned {
