@@ -13,9 +13,12 @@ use crate::request::Request;
 use crate::schedule::Definitions;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::Error;
+use syn::{Error, Stmt};
 
 const UNPROVED: &str = "its types, containers or layout are not among those that were compiled";
+const RENAMED: &str =
+    "xlang has already expanded this function; import a stacked attribute without `as`";
+const MODULE_PREFIX: &str = "__xlang_nest";
 
 /// Says whether the function has a nest that can be tuned.
 pub fn tune(
@@ -24,6 +27,10 @@ pub fn tune(
     definitions: &Definitions,
     diagnostics: &mut Diagnostics,
 ) -> bool {
+    if is_expanded(function.body) {
+        diagnostics.error(Error::new(Span::call_site(), RENAMED));
+        return false;
+    }
     let errors = diagnostics.errors.len();
     let reading = Reading::new(&function, build.pointer_width, definitions, diagnostics);
     let Function { body, asked, is_marked, mut consumed, signature, .. } = function;
@@ -66,9 +73,21 @@ pub fn tune(
         diagnostics.take_warnings(),
     ]);
     if !prologue.is_empty() {
-        body.stmts.insert(0, syn::Stmt::Item(syn::Item::Verbatim(prologue)));
+        body.stmts.insert(0, Stmt::Item(syn::Item::Verbatim(prologue)));
     }
     is_tuned
+}
+
+/// Whether an earlier attribute has been through this body, with variants or without.
+fn is_expanded(body: &syn::Block) -> bool {
+    body.stmts.iter().any(|statement| match statement {
+        Stmt::Item(syn::Item::Mod(module)) => module.ident.to_string().starts_with(MODULE_PREFIX),
+        Stmt::Macro(call) => {
+            let mut names = call.mac.path.segments.iter().rev().map(|segment| &segment.ident);
+            ["absent", "__runtime"].iter().all(|name| names.next().is_some_and(|it| it == name))
+        }
+        _ => false,
+    })
 }
 
 /// A label that only a directive uses is not unused. This must come first in the body.
@@ -149,8 +168,10 @@ impl Tuner<'_> {
                 found.request(guess, self.asked, found.requests[0].space.clone());
             match kernel::build(guess.nest.clone(), &request, site, self.build) {
                 Ok(module) => {
-                    let (name, items) =
-                        (format_ident!("__xlang_nest{}_guess{at}", site.number), self.warn(module));
+                    let (name, items) = (
+                        format_ident!("{MODULE_PREFIX}{}_guess{at}", site.number),
+                        self.warn(module),
+                    );
                     self.prologue.extend(quote! {
                         #[allow(dead_code)]
                         mod #name { #items }
