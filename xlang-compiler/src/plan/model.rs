@@ -5,7 +5,7 @@
 
 use super::band::{Band, Loops, Reference, Stride, Work, has};
 use super::choice::Choice;
-use super::layout::{columns, folded_parts, is_transposed};
+use super::layout::{columns, folded_parts, is_across_rows, is_transposed};
 use super::number::{Number, Sizes};
 use super::traffic;
 use crate::ir::{Tail, Unroll};
@@ -224,6 +224,8 @@ impl Model<'_> {
                 writes * moves.max(moves.min(2.0) * 2.0 - 1.0),
                 (reads + writes) * shuffles,
             );
+            // Stores in a row go to the cache together only if they share a line.
+            let stores = if is_across_rows(choice, reference) { 2.0 * stores } else { stores };
             let instructions = (reads + writes) * moves.floor() + shuffles;
             prices.push((
                 reference.within,

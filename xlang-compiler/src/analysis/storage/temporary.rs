@@ -88,8 +88,14 @@ fn is_mixed(nest: &Nest, all: &[Located<Stmt>], users: &[usize], depth: usize) -
             pairs.share_origin(level);
             let mut ordered = pairs.clone();
             ordered.at_least(&pairs.origin_distance(level), 1);
-            let has_lanes =
-                a_at == b_at && a.loops.iter().any(|around| around.form.vector.is_some());
+            let tells_apart = |id| {
+                !a.stmt.quotients.is_empty()
+                    || a.stmt.origin[..depth].iter().any(|origin| origin.mentions(id))
+            };
+            let has_lanes = a_at == b_at
+                && a.loops
+                    .iter()
+                    .any(|around| around.form.vector.is_some() && tells_apart(around.id));
             !threads::races(&ordered).is_empty()
                 || !ordered.inversions(a_at.cmp(b_at)).is_empty()
                 || (has_lanes && ordered.exist())

@@ -26,6 +26,10 @@ fn repeats(target: &Loop) -> bool {
 }
 
 pub(super) fn tile(this: &mut Regrouping) {
+    // A grid that each step fills afresh would get a copy for every step in flight.
+    if !this.draft.tree.temporaries.is_empty() {
+        return;
+    }
     for id in this.loop_ids() {
         if let Some(time) = find_loop(&this.draft.tree.body, id).filter(|found| is_time(found))
             && let Some(tiled) = tiled(this, time)
