@@ -1,6 +1,11 @@
 //! The places where an attribute may stand, and the names that it must not disturb.
 #![deny(warnings, clippy::pedantic)]
-#![allow(clippy::needless_range_loop, clippy::float_cmp)]
+#![allow(
+    clippy::needless_range_loop,
+    clippy::float_cmp,
+    clippy::unnecessary_cast,
+    clippy::useless_conversion
+)]
 
 use crate::harness::data;
 use std::task::{Context, Poll, Waker};

@@ -22,6 +22,10 @@ impl<E> Copy for Appender<E> {}
 #[cfg(feature = "std")]
 impl<E> super::probe::Probe<'_, Vec<E>, true> {
     #[inline(always)]
+    #[allow(
+        clippy::extra_unused_type_parameters,
+        reason = "the fallback of the same name needs it"
+    )]
     pub fn appender<D, const METHODS: bool>(self) -> Appender<E> {
         if let Self::Exclusive(vector) = self { Appender(Some(vector)) } else { Appender::NONE }
     }

@@ -11,11 +11,13 @@ fn same<From, To>(value: From) -> To {
     unsafe { transmute_copy(&ManuallyDrop::new(value)) }
 }
 
+type SetLen<R> = unsafe fn(&mut R, usize);
+
 /// Holds the value of a nest that is an expression. The loop as written decides what `R` is.
 pub struct Outcome<R> {
     value: Option<R>,
     /// For a `Vec`: how many elements the kernel writes, and how to set its length.
-    finish: Option<(usize, unsafe fn(&mut R, usize))>,
+    finish: Option<(usize, SetLen<R>)>,
 }
 
 impl<R> Default for Outcome<R> {

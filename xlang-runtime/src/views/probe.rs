@@ -55,6 +55,10 @@ impl<C: ?Sized + Container, const WRITES: bool> Probe<'_, C, WRITES> {
     /// `D` is the element type for a container that is not known. `METHODS` says whether the user
     /// relies on more than indexing.
     #[inline(always)]
+    #[allow(
+        clippy::extra_unused_type_parameters,
+        reason = "the fallback of the same name needs it"
+    )]
     pub fn elements<D, const METHODS: bool>(self) -> View<C::Element> {
         match self {
             Probe::Shared(container) => {
@@ -88,6 +92,7 @@ macro_rules! ranks {
     ($($name:ident $rank:literal)*) => {
         $(impl<C: ?Sized + Grid<$rank, WRITES>, const WRITES: bool> Probe<'_, C, WRITES> {
             #[inline(always)]
+            #[allow(clippy::extra_unused_type_parameters, reason = "the fallback of the same name needs it")]
             pub fn $name<D, const METHODS: bool>(self) -> View<C::Element> {
                 self.grid::<$rank, METHODS>()
             }

@@ -126,7 +126,7 @@ impl<E> View<E> {
     /// The first value, if they are all of type `T` and aligned.
     #[inline(always)]
     pub fn of<T>(self) -> Option<*mut T> {
-        let is_whole = |axis: usize| self.strides[axis] % size_of::<T>() == 0;
+        let is_whole = |axis: usize| self.strides[axis].is_multiple_of(size_of::<T>());
         let is_right = self.is_valid && self.tag().is::<T>() && (0..MOST_AXES).all(is_whole);
         is_right.then_some(self.first.cast())
     }
