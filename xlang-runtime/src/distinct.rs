@@ -39,7 +39,7 @@ pub fn all_differ<T: Copy + Ord + Into<i128>>(values: &[T]) -> bool {
     }
     let mut seen: Vec<u64> = Vec::new();
     seen.try_reserve_exact(words as usize).is_ok() && {
-        seen.resize(words as usize, 0);
+        seen.extend(core::iter::repeat_n(0, words as usize));
         values.iter().all(|&value| {
             let at = (value.into() - least.into()) as u64;
             let (word, bit) = (&mut seen[(at / 64) as usize], 1 << (at % 64));

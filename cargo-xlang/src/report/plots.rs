@@ -64,16 +64,17 @@ pub fn spread(outcome: &Outcome) -> Result<String> {
         .axis_style(BEFORE)
         .label_style(FONT);
     mesh.y_labels(6).y_label_formatter(&percent).draw()?;
-    for (name, time) in [("before", outcome.before.nanoseconds), ("plain loop", outcome.plain)] {
+    // The two lines may coincide, so one name stands above its line and the other below.
+    let lines = [
+        ("before", outcome.before.nanoseconds, VPos::Bottom),
+        ("plain loop", outcome.plain, VPos::Top),
+    ];
+    for (name, time, side) in lines {
         let (level, end) = (speed(time).min(top), end as usize);
         chart
             .draw_series([PathElement::new([(0, level), (end, level)], BEFORE.stroke_width(2))])?;
         let (x, y) = chart.backend_coord(&(end, level));
-        area.draw_text(
-            name,
-            &TextStyle::from(FONT).pos(Pos::new(HPos::Left, VPos::Center)),
-            (x + 6, y),
-        )?;
+        area.draw_text(name, &TextStyle::from(FONT).pos(Pos::new(HPos::Left, side)), (x + 6, y))?;
     }
     let dots = (1..).zip(&tried).step_by(tried.len().div_ceil(MOST_DOTS).max(1));
     chart.draw_series(dots.map(|(rank, &speed)| Circle::new((rank, speed), 3, AFTER.filled())))?;

@@ -8,8 +8,8 @@
 use super::affine::complexity;
 use super::point::{Marked, Point};
 use super::{Candidate, Search};
-use xlang_compiler::ir::Unroll;
-use xlang_compiler::schedule::Directive;
+use xlang_compiler::ir::{Unroll, statements};
+use xlang_compiler::schedule::{Directive, LoopName};
 
 /// A structure that the model puts at this many times the best is left out.
 const FAR_BEHIND: f32 = 2.0;
@@ -27,12 +27,31 @@ impl Search<'_> {
         // Where no plain structure has lanes, the model knows too little to rule a wavefront out.
         let is_serial = self.timed.first().is_some_and(|(_, best)| !has_heavy_lanes(&best.point));
         let margin = |one: &Candidate| match is_plain(one)
+            || self.straightens(&one.point.structure)
             || is_serial && is_wavefront(&one.point.structure)
         {
             true => FAR_BEHIND,
             false => WORTH_COMPLEXITY,
         };
         items.retain(|(_, one)| !self.options.prunes || one.cycles / margin(one) <= best);
+    }
+
+    /// Whether all that the structure adds is to reverse a loop along which an array is walked
+    /// backwards. The model does not see the shuffles that this saves.
+    fn straightens(&self, structure: &[Directive]) -> bool {
+        let source = &self.space.setting.source;
+        let walks_backwards = |name: &LoopName| {
+            statements(&source.body).iter().any(|stmt| {
+                let mut named =
+                    stmt.loops.iter().filter(|one| LoopName::of(source, one.id) == *name);
+                named.any(|one| {
+                    stmt.item.accesses().any(|access| access.index.slope(one.id) == Some(-1))
+                })
+            })
+        };
+        let reverses =
+            |one: &Directive| matches!(one, Directive::Reverse(name) if walks_backwards(name));
+        complexity(structure) == 1 && structure.iter().any(reverses)
     }
 
     /// Rules 2 to 4.

@@ -119,3 +119,12 @@ fn a_version_whose_test_would_never_pass_is_not_timed() {
     };
     assert_eq!([3, 64].map(has_full_vectors), [false, true]);
 }
+
+#[test]
+fn a_loop_that_walks_an_array_backwards_is_tried_in_reverse() {
+    let source = "fn f(m: usize, n: usize, x: &[f32], y: &mut [f32]) {
+        for lag in 0..m { for i in lag..n { y[lag] += x[i] * x[i - lag]; } }
+    }";
+    let asked = asked(source, &[("m", 33), ("n", 8000)], &DECOUPLED, 30, |_| 1.0);
+    assert!(asked.iter().any(|one| one.starts_with("reverse(lag)")), "{asked:#?}");
+}

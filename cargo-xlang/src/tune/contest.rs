@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use xlang_compiler::pipeline;
 use xlang_compiler::request::Fp;
 
-const FINALISTS: usize = 8;
+const FINALISTS: usize = 16;
 const FINAL_ROUNDS: u32 = 9;
 /// The most of a shape's budget that is kept for the final and for verifying.
 const FINAL_SHARE: f64 = 0.4;
@@ -180,13 +180,6 @@ fn final_round(
 
     let mut least = vec![f64::INFINITY; field.len()];
     'rounds: for round in 0..FINAL_ROUNDS {
-        for (one, least) in field.iter().zip(&mut least) {
-            let (program, choice) = (trials.program(&one.timing), one.timing.choice);
-            let Some(times) = program.time(&trials.replay, &[choice], TURN, deadline)? else {
-                break 'rounds;
-            };
-            *least = times.get(&choice).map_or(*least, |time| time.min(*least));
-        }
         let is_affordable = round < 2 && 2e-8 * plain < deadline.left().as_secs_f64();
         if (plain < estimate::LONG || is_affordable)
             && let Some(times) = trials.program(&incumbent.timing).time(
@@ -197,6 +190,13 @@ fn final_round(
             )?
         {
             plain = times.get(&ORIGINAL).map_or(plain, |time| time.min(plain));
+        }
+        for (one, least) in field.iter().zip(&mut least) {
+            let (program, choice) = (trials.program(&one.timing), one.timing.choice);
+            let Some(times) = program.time(&trials.replay, &[choice], TURN, deadline)? else {
+                break 'rounds;
+            };
+            *least = times.get(&choice).map_or(*least, |time| time.min(*least));
         }
     }
     let retimed = field.into_iter().zip(least).filter_map(|(mut one, least)| {
