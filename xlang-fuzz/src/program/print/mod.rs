@@ -105,7 +105,8 @@ fn item(item: &Item, end: End) -> TokenStream {
         Item::Collect(range, ty, term) => {
             let (counter, Range { start, end, .. }) = (ident(range.counter), range);
             let (values, term) = (adapt(range, quote!(#start..#end)), value(term, *ty));
-            quote!(*grown = (#values).map(|#counter: usize| #term).collect();)
+            // A huge range would abort the process for want of memory.
+            quote!(*grown = (#values).take(500).map(|#counter: usize| #term).collect();)
         }
         Item::Break(test) => quote!(if #test { break; }),
         Item::Zip(zip) => iterators::zip(zip),
