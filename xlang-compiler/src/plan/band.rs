@@ -412,6 +412,13 @@ impl Reference {
         self.strides[position] == Stride::Unit && self.reads > 0 && self.writes > 0
     }
 
+    pub fn descends(&self, position: usize) -> bool {
+        self.coefficients[position]
+            .as_ref()
+            .and_then(Poly::as_constant)
+            .is_some_and(|step| step < 0)
+    }
+
     fn count_new_reads(&mut self) {
         let is_new = |offset: &&Poly, step: &Option<Poly>| {
             step.as_ref().is_none_or(|step| !self.offsets.contains(&(*offset + step)))

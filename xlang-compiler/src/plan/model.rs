@@ -18,6 +18,8 @@ const MULTIPLIES_PER_CYCLE: f32 = 2.0;
 const INSTRUCTIONS_PER_CYCLE: f32 = 5.5;
 /// A shuffle or blend, in multiplications.
 const SHUFFLE: f32 = 0.4;
+/// Reversing a vector, in shuffles. Under a mask it is a gather.
+const REVERSAL: f32 = 3.0;
 /// From a store to a load of the same element.
 const FORWARDING_CYCLES: f32 = 9.0;
 /// From a masked store to a load that overlaps it.
@@ -187,7 +189,7 @@ impl Model<'_> {
                     } else {
                         1.0 + lanes * reference.ty.bytes() as f32 / 100.0
                     },
-                    0.0,
+                    if reference.descends(vector) { REVERSAL } else { 0.0 },
                 )
             }
             Stride::Constant(fields) if i128::from(fields) <= MAX_FIELDS => (

@@ -107,6 +107,22 @@ fn scattered_updates_become_sums() {
 }
 
 #[test]
+fn lags_are_counted_forwards() {
+    assert_offers(
+        &["reverse(lag)", "vectorize(lag"],
+        "for lag in 0..m { for i in lag..n { y[lag] += a[i] * a[i - lag]; } }",
+    );
+}
+
+#[test]
+fn a_sliding_window_becomes_a_filter() {
+    assert_offers(
+        &["skew(j, i, -1)", "vectorize(i"],
+        "for i in m..n { for j in i - m..i { y[i] += a[j] * b[i - j]; } }",
+    );
+}
+
+#[test]
 fn a_costly_term_of_an_exact_sum_gets_lanes() {
     assert_offers(&["ordered(i)"], "for i in 0..n { y[0] += a[i].sqrt() / b[i]; }");
 }

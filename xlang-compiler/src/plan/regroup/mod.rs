@@ -12,7 +12,7 @@ use crate::analysis::Legality;
 use crate::ir::{Loop, LoopId, Node, loops};
 use crate::schedule::Directive;
 
-const PASSES: [fn(&mut Regrouping); 11] = [
+const PASSES: [fn(&mut Regrouping); 12] = [
     statements::split,
     statements::fuse,
     statements::share_rows,
@@ -20,6 +20,7 @@ const PASSES: [fn(&mut Regrouping); 11] = [
     skew::align_updates,
     skew::gather_updates,
     skew::hold_windows,
+    skew::face_forwards,
     skew::free_rows,
     time::tile,
     triangle::block,

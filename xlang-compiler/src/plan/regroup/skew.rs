@@ -1,4 +1,4 @@
-//! Skews that give a register tile something to hold on to.
+//! Skews and reversals that give a register tile something to hold on to.
 
 use super::{Regrouping, children, height};
 use crate::ir::{Place, find_loop};
@@ -55,6 +55,24 @@ pub(super) fn hold_windows(this: &mut Regrouping) {
         });
         if let Some(window) = window.map(|inner| inner.id) {
             this.attempt(|draft| draft.skew(window, outer, -1));
+        }
+    }
+}
+
+/// Reverses a loop that walks backwards through everything that its inner loop streams, so that its
+/// vectors need no shuffle.
+pub(super) fn face_forwards(this: &mut Regrouping) {
+    for outer in this.loop_ids() {
+        let found = find_loop(&this.draft.tree.body, outer).into_iter();
+        let slopes = found.flat_map(|outer| children(&outer.body)).flat_map(|inner| {
+            let accesses = direct(inner).flat_map(|stmt| stmt.accesses());
+            accesses
+                .filter(|access| access.index.mentions(inner.id))
+                .map(|access| access.index.slope(outer))
+        });
+        let slopes: Vec<_> = slopes.filter(|&slope| slope != Some(0)).collect();
+        if !slopes.is_empty() && slopes.iter().all(|&slope| slope == Some(-1)) {
+            this.attempt(|draft| draft.push(Directive::Reverse(draft.name(outer))));
         }
     }
 }
