@@ -1,6 +1,6 @@
 //! Takes one shape from the build's own variants, through the search, to a verified winner.
 
-use super::Session;
+use super::Campaign;
 use super::estimate::{self, Estimator};
 use super::journal::{Timing, Verdict};
 use super::outcome::{Measured, Outcome};
@@ -34,13 +34,13 @@ struct Entrant {
 /// The search ends in time for `deadline`. What must be done for any result may go on until `limit`.
 /// `None` if even that was too soon.
 pub fn hold(
-    session: &Session,
+    campaign: &Campaign,
     subject: &Subject,
     (deadline, limit): (Deadline, Deadline),
     notes: &mut Vec<String>,
 ) -> Result<Option<Outcome>> {
-    let mut trials = Trials::new(session, subject, limit)?;
-    let Some(incumbent) = baseline(session, subject, &mut trials)? else { return Ok(None) };
+    let mut trials = Trials::new(campaign, subject, limit)?;
+    let Some(incumbent) = baseline(campaign, subject, &mut trials)? else { return Ok(None) };
     let verifying = Instant::now();
     let verified =
         trials.program(&incumbent.timing).verify(&trials.replay, incumbent.timing.choice, limit);
@@ -50,7 +50,7 @@ pub fn hold(
     let (verifying, call) = (verifying.elapsed() * 2 + SLACK, incumbent.timing.nanoseconds);
     let round = (TURN * 2 + Duration::from_secs_f64(2e-9 * call)) * FINALISTS as u32;
     let reserve = (round * FINAL_ROUNDS).min(deadline.left().mul_f64(FINAL_SHARE)) + verifying;
-    let peak = session.peak(subject, &trials.toolchain, deadline)?;
+    let peak = campaign.peak(subject, &trials.toolchain, deadline)?;
 
     trials.deadline = deadline.earlier_by(reserve);
     if call > estimate::LONG && trials.replay.threads == 1 {
@@ -59,13 +59,13 @@ pub fn hold(
         trials.estimator = Estimator::new(subject, &trials.replay, known, call, trials.deadline);
     }
     let Subject { prepared, fixed, request, values, .. } = subject;
-    let mut space = Space::new(prepared, fixed, session.host.widest(), request, values);
+    let mut space = Space::new(prepared, fixed, campaign.host.widest(), request, values);
     subject
         .indices
         .iter()
         .filter(|one| one.repeats == 0)
         .for_each(|one| space.may_test(&one.array));
-    search::search(&space, &session.search_options(), &mut trials)?;
+    search::search(&space, &campaign.search_options(), &mut trials)?;
     let is_finished = !trials.deadline.has_passed();
     trials.failures.dedup();
     notes.extend(
@@ -95,7 +95,7 @@ pub fn hold(
         break;
     }
     // Where variants fuse, the loop as written would give other results.
-    let may_stay = !(request.fp == Fp::Fused && session.host.widest().machine().has_fma);
+    let may_stay = !(request.fp == Fp::Fused && campaign.host.widest().machine().has_fma);
     let or_plain = |one: &Entrant| match may_stay && plain * TIE < one.timing.nanoseconds {
         true => Measured { version: Version::plain(), nanoseconds: plain },
         false => Measured { version: one.version.clone(), nanoseconds: one.timing.nanoseconds },
@@ -116,14 +116,18 @@ pub fn hold(
         is_finished,
         operations: work::float_operations(prepared, values),
         peak: peak.map(|peak| peak * trials.replay.threads as f64),
-        ..Outcome::new(session, subject)
+        ..Outcome::new(campaign, subject)
     }))
 }
 
 /// The fastest of the variants that the build has for this call, with the lock's among them.
-fn baseline(session: &Session, subject: &Subject, trials: &mut Trials) -> Result<Option<Entrant>> {
+fn baseline(
+    campaign: &Campaign,
+    subject: &Subject,
+    trials: &mut Trials,
+) -> Result<Option<Entrant>> {
     let Subject { guessed, prepared, request, values, .. } = subject;
-    let built = pipeline::compile(guessed.nest().clone(), request, &session.host.build())?;
+    let built = pipeline::compile(guessed.nest().clone(), request, &campaign.host.build())?;
     let applicable = built.variants.iter().filter(|one| one.condition.holds(&values.lookup()));
     let planned = applicable.map(|variant| Version::of_variant(variant, prepared));
     let locked =
@@ -131,7 +135,7 @@ fn baseline(session: &Session, subject: &Subject, trials: &mut Trials) -> Result
             let fits = |shape: Vec<_>| shape.iter().all(|&(id, size)| values.get(id) == size);
             version
                 .locked(prepared)
-                .is_ok_and(|one| session.host.isas.contains(&one.isa) && fits(one.shape))
+                .is_ok_and(|one| campaign.host.isas.contains(&one.isa) && fits(one.shape))
         });
     let versions: Vec<_> = planned.chain(locked).collect();
     let mut by_shape: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -145,7 +149,7 @@ fn baseline(session: &Session, subject: &Subject, trials: &mut Trials) -> Result
         let has_fma = |isa: xlang_compiler::target::Isa| isa.machine().has_fma;
         request.fp != Fp::Fused
             || crate::target::isa_named(&version.isa).is_some_and(has_fma)
-                == has_fma(session.host.widest())
+                == has_fma(campaign.host.widest())
     };
     let timed = versions.iter().filter(is_usable).filter_map(|version| {
         Some(Entrant { version: version.clone(), timing: trials.journal.timing(version)?.clone() })

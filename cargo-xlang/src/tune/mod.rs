@@ -36,7 +36,7 @@ use xlang_compiler::request::{Fp, Heap};
 const LEAST_TIME: Duration = Duration::from_secs(4);
 
 /// What all the shapes of one run share.
-struct Session<'a> {
+struct Campaign<'a> {
     project: &'a Project,
     options: &'a Tune,
     host: Host,
@@ -79,7 +79,7 @@ pub fn run(options: &Tune, out: &mut impl Write) -> Result<()> {
     }
 
     let cores = std::thread::available_parallelism().ok();
-    let session = Session {
+    let campaign = Campaign {
         project: &project,
         options,
         host,
@@ -89,8 +89,8 @@ pub fn run(options: &Tune, out: &mut impl Write) -> Result<()> {
         progress: progress_bar(options.budget)?,
         peaks: RefCell::default(),
     };
-    let outcomes = session.search_all(&subjects, &mut notes);
-    session.progress.finish_and_clear();
+    let outcomes = campaign.search_all(&subjects, &mut notes);
+    campaign.progress.finish_and_clear();
     if outcomes.is_empty() {
         return Err(explained("no shape has a winner yet", &notes));
     }
@@ -128,7 +128,7 @@ fn progress_bar(budget: Duration) -> Result<ProgressBar> {
     Ok(bar)
 }
 
-impl Session<'_> {
+impl Campaign<'_> {
     fn shard(&self) -> Shard {
         self.options.shard.unwrap_or(Shard::WHOLE)
     }

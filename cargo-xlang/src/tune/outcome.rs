@@ -1,7 +1,7 @@
 //! What a search found: kept for `merge` and `report`, shown as a table, and written to the locks.
 
 use super::subject::Subject;
-use super::{Session, profile, status};
+use super::{Campaign, profile, status};
 use crate::cli::Shard;
 use crate::project::Project;
 use crate::show;
@@ -70,19 +70,19 @@ pub struct Outcome {
 
 impl Outcome {
     /// With what is known before anything is timed.
-    pub(super) fn new(session: &Session, subject: &Subject) -> Outcome {
+    pub(super) fn new(campaign: &Campaign, subject: &Subject) -> Outcome {
         let Subject { kernel, calls, guessed, .. } = *subject;
-        let namesakes = session.nests.guesses().filter(|other| other.answers_to(&kernel.name));
+        let namesakes = campaign.nests.guesses().filter(|other| other.answers_to(&kernel.name));
         Outcome {
             name: kernel.name.clone(),
             file: kernel.file.clone(),
             source: kernel.source,
             types: kernel.types.clone(),
-            cpu: session.host.class.clone(),
+            cpu: campaign.host.class.clone(),
             shape: subject.shape.clone(),
-            lock: session
+            lock: campaign
                 .project
-                .relative(&session.project.lock_for(guessed.function).0)
+                .relative(&campaign.project.lock_for(guessed.function).0)
                 .to_owned(),
             namesakes: namesakes.map(|other| other.identity().source).collect(),
             text: guessed.source_text(),

@@ -1,6 +1,6 @@
 //! Compiles candidates in batches, screens their machine code, and times those that are left.
 
-use super::Session;
+use super::Campaign;
 use super::estimate::Estimator;
 use super::journal::{Journal, Timing, Trial, Verdict};
 use super::subject::Subject;
@@ -26,7 +26,7 @@ pub const TURN: Duration = Duration::from_millis(6);
 const SPILLS: f32 = 0.12;
 
 pub struct Trials<'a> {
-    session: &'a Session<'a>,
+    campaign: &'a Campaign<'a>,
     subject: &'a Subject<'a>,
     pub toolchain: Toolchain,
     pub replay: Replay,
@@ -58,21 +58,21 @@ struct Batch {
 
 impl<'a> Trials<'a> {
     pub fn new(
-        session: &'a Session,
+        campaign: &'a Campaign,
         subject: &'a Subject,
         deadline: Deadline,
     ) -> Result<Trials<'a>> {
-        let toolchain = Toolchain::new(session.built, &subject.guessed.function.record)?;
+        let toolchain = Toolchain::new(campaign.built, &subject.guessed.function.record)?;
         // Times hold for one nest, shape, processor, compiler and release of the tool.
         let tool = std::env::current_exe()?.metadata()?.modified()?;
-        let (kernel, shape, class) = (subject.kernel, &subject.shape, &session.host.class);
+        let (kernel, shape, class) = (subject.kernel, &subject.shape, &campaign.host.class);
         let key = format!("{kernel:?} {shape:?} {class} {:?} {tool:?}", toolchain.rustc);
         let key = xlang_compiler::lock::stable_hash(&key);
-        let folder = session.project.state(format!("trials/{key:016x}-{}", session.shard()))?;
+        let folder = campaign.project.state(format!("trials/{key:016x}-{}", campaign.shard()))?;
         let (isa, threads) =
-            (session.host.widest().machine().name, subject.values.threads(&subject.prepared));
+            (campaign.host.widest().machine().name, subject.values.threads(&subject.prepared));
         Ok(Trials {
-            session,
+            campaign,
             subject,
             toolchain,
             replay: Replay {
@@ -106,7 +106,7 @@ impl<'a> Trials<'a> {
         while !waiting.is_empty() && !self.deadline.has_passed() {
             let affordable = |pace: Duration| self.deadline.left().div_duration_f64(pace) as usize;
             let size =
-                self.pace.map_or(FIRST_BATCH, affordable).clamp(1, BATCH) * self.session.jobs;
+                self.pace.map_or(FIRST_BATCH, affordable).clamp(1, BATCH) * self.campaign.jobs;
             let mut room = if screening == Screening::On { self.room() } else { usize::MAX };
             let mut new = Vec::new();
             while let Some((next, rest)) =
@@ -131,7 +131,7 @@ impl<'a> Trials<'a> {
 
     /// Compiles on all cores, and then times with nothing else running.
     fn round(&mut self, versions: &[Version], screening: Screening) -> Result<()> {
-        let (start, each) = (Instant::now(), versions.len().div_ceil(self.session.jobs).max(1));
+        let (start, each) = (Instant::now(), versions.len().div_ceil(self.campaign.jobs).max(1));
         let batches =
             versions.chunks(each).map(|chunk| self.write(chunk)).collect::<Result<Vec<_>>>()?;
         let batches: Vec<_> = batches.into_iter().flatten().collect();
@@ -156,7 +156,7 @@ impl<'a> Trials<'a> {
             .leader()
             .map_or_else(String::new, |one| format!(", best {}", show::time(one.nanoseconds)));
         let (title, count) = (self.subject.title(), self.journal.timed().count());
-        self.session.progress.set_message(format!("{title}: {count} timed{best}"));
+        self.campaign.progress.set_message(format!("{title}: {count} timed{best}"));
         Ok(())
     }
 
@@ -166,7 +166,7 @@ impl<'a> Trials<'a> {
         let (shapes, space) = (Vec::new(), Space::default());
         let request = Request { budget: 0, locked, shapes, space, ..request.clone() };
         let kernel =
-            pipeline::compile(guessed.nest().clone(), &request, &self.session.host.build())?;
+            pipeline::compile(guessed.nest().clone(), &request, &self.campaign.host.build())?;
         let compiled: Vec<_> =
             kernel.variants.iter().map(|one| Version::of_variant(one, prepared)).collect();
         for version in versions.iter().filter(|version| !compiled.contains(version)) {
@@ -226,7 +226,7 @@ impl<'a> Trials<'a> {
 
 impl Judge for Trials<'_> {
     fn judge(&mut self, schedules: &[Schedule]) -> Result<Vec<Option<f64>>> {
-        let (Subject { prepared, fixed, .. }, isa) = (self.subject, self.session.host.widest());
+        let (Subject { prepared, fixed, .. }, isa) = (self.subject, self.campaign.host.widest());
         let version =
             |schedule: &Schedule| Version::new(schedule.to_string(), isa, prepared, fixed);
         let versions: Vec<_> = schedules.iter().map(version).collect();
@@ -235,7 +235,7 @@ impl Judge for Trials<'_> {
     }
 
     fn room(&self) -> usize {
-        let most = self.session.options.candidates.map_or(usize::MAX, usize::from);
+        let most = self.campaign.options.candidates.map_or(usize::MAX, usize::from);
         if self.deadline.has_passed() { 0 } else { most.saturating_sub(self.counted.len()) }
     }
 }
