@@ -79,3 +79,22 @@ differential! { conditions_of_one_width_select_another: Tuned;
         out
     }
 }
+
+differential! { folded_tails_under_guards: Tuned;
+    [xlang::schedule(vectorize(j, tail = fold), jam(i, 4))]
+    fn bump(rows: usize, times: usize, x: &[f64], a: &mut [f64], b: &mut [f64]) {
+        for i in 0..rows {
+            for j in 0..9 {
+                for q in 0..times {
+                    b[i * 9 + j] += if q < 1 { x[j] } else { x[i * 9 + j] };
+                }
+                a[i * 9 + j] += 1.0;
+            }
+        }
+    }
+    |n| {
+        let mut out = (data(n * 9, 2), data(n * 9, 3));
+        bump(n, n % 4 * 2, &data(n * 9 + 9, 1), &mut out.0, &mut out.1);
+        out
+    }
+}

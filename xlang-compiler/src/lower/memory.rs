@@ -189,6 +189,12 @@ impl Lowerer<'_> {
         }
     }
 
+    /// A folded vector moves in parts, which take no mask. Tails are folded only where all their lanes
+    /// run or none does, so a branch serves.
+    fn folded_guard(&mut self, slot: &Slot, mask: Option<Reg>) -> Option<Reg> {
+        mask.filter(|_| slot.parts > 1).map(|mask| self.code.any(mask))
+    }
+
     /// Whether a partial vector is better moved in plain pieces than under a mask.
     fn prefers_pieces(&self, access: &Access, count: u32) -> bool {
         let array = &self.nest.arrays[access.array];
@@ -203,6 +209,15 @@ impl Lowerer<'_> {
         kind: Kind,
         mask: Option<Reg>,
     ) -> Reg {
+        if let Some(runs) = self.folded_guard(slot, mask) {
+            let zero = self.code.constant(kind, 0);
+            let loaded = self.code.variable(kind, Op::Copy(zero));
+            self.provided(Some(runs), |this| {
+                let (since, value) = (this.code.size(), this.load(access, slot, kind, None));
+                this.code.set(loaded, value, since);
+            });
+            return self.code.snapshot(loaded);
+        }
         let memory = self.locate(access, slot, kind, mask);
         if let Some(known) =
             self.known.iter().find(|known| known.kind == kind && known.memory == memory)
@@ -221,6 +236,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn store(&mut self, access: &Access, slot: &Slot, value: Reg, mask: Option<Reg>) {
+        if let Some(runs) = self.folded_guard(slot, mask) {
+            return self.provided(Some(runs), |this| this.store(access, slot, value, None));
+        }
         let kind = self.code.kind(value);
         let memory = self.locate(access, slot, kind, mask);
         let value = self.code.snapshot(value);
