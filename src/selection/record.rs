@@ -69,8 +69,8 @@ fn is_in_workspace(package: &str) -> bool {
 }
 
 /// A macro cannot watch a file that does not exist, so Cargo knows nothing of a new lock. It does
-/// rebuild a crate whose source, or one of whose dependencies, is newer than the crate. The source
-/// reaches every profile; xlang's own library, beside this benchmark, reaches downloaded crates too.
+/// rebuild a crate whose source is newer, which reaches every profile. It also rebuilds xlang's own
+/// library if that is gone, and then downloaded crates too. A new date would make a stale one look fresh.
 fn force_rebuild(origin: &Origin) {
     let touch =
         |path: &Path| fs::File::options().append(true).open(path)?.set_modified(SystemTime::now());
@@ -83,7 +83,9 @@ fn force_rebuild(origin: &Origin) {
         .flatten()
         .flatten()
         .filter(|file| file.file_name().to_string_lossy().starts_with("libxlang-"));
-    if libraries.filter(|library| touch(&library.path()).is_ok()).count() == 0 && !source_touched {
+    if libraries.filter(|library| fs::remove_file(library.path()).is_ok()).count() == 0
+        && !source_touched
+    {
         eprintln!(
             "xlang: run `cargo clean --release -p xlang-tune` once, so that Cargo sees the new lock"
         );

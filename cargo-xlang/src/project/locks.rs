@@ -4,9 +4,7 @@ use super::{Function, Guessed, Project};
 use crate::target::Version;
 use anyhow::Result;
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::path::PathBuf;
 use xlang_lock::{FILE_NAME, Lock, Section};
 
 /// A winner that is for the nest as it is now.
@@ -64,16 +62,14 @@ impl Project {
     }
 
     /// A macro cannot watch a file that does not exist, so Cargo knows nothing of a new lock. It does
-    /// rebuild whatever depends on a library that is newer than itself.
+    /// rebuild a library that is gone, and then its users. A new date would make a stale one look fresh.
     pub fn force_rebuild(&self) {
-        let touch =
-            |path: &Path| File::options().append(true).open(path)?.set_modified(SystemTime::now());
         let metadata = &self.metadata;
         let folder = metadata.build_directory.as_ref().unwrap_or(&metadata.target_directory);
         // As deep as xlang/build/<target>/release/deps.
         for entry in walkdir::WalkDir::new(folder).max_depth(6).into_iter().flatten() {
             let is_facade = entry.file_name().to_string_lossy().starts_with("libxlang-");
-            if is_facade && let Err(error) = touch(entry.path()) {
+            if is_facade && let Err(error) = std::fs::remove_file(entry.path()) {
                 eprintln!(
                     "warning: run `cargo clean -p xlang-tune --release` to use the new lock ({error})"
                 );
