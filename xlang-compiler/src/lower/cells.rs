@@ -160,7 +160,9 @@ impl<'a> Lowerer<'a> {
                 self.tile.lanes > 1 || found.loops.iter().any(|inner| inner.form.lanes() > 1);
             found.is_write && has_lanes && !kind.is_vector() && found.stmt.reduction().is_none()
         };
-        if same.iter().any(lanes_collide) {
+        // What is only overwritten may be uninitialised, as the room for a `push` is.
+        let only_overwrites = same.iter().all(|found| found.is_write && found.stmt.when.is_none());
+        if only_overwrites || same.iter().any(lanes_collide) {
             return None;
         }
         let is_written = same.iter().any(|found| found.is_write);
